@@ -1,0 +1,1 @@
+"""Fair prices, true ratings and promotion odds from your own spreadsheet."""

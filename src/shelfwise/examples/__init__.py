@@ -1,0 +1,1 @@
+"""Published analyses and the demo, written against the public API."""

@@ -1,0 +1,1 @@
+"""Labelled draws: summaries, comparison and the saved format."""

@@ -1,0 +1,59 @@
+"""What a command gives: the same object feeds the JSON, the tables, the terminal and the report."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+import pydantic_core
+
+from shelfwise.posterior.intervals import nest_intervals
+
+if TYPE_CHECKING:
+    from shelfwise.posterior.fit import Fit
+
+
+@dataclass(frozen=True, repr=False)
+class Answer:
+    analysis: str  # the command's name
+    fit: "Fit"
+    values: Mapping[str, Any]  # keys of the JSON; a table among them is exported as CSV too
+    notes: tuple[str, ...] = ()  # warnings that the question adds to the fit's own
+    evidence: Mapping[str, Any] = field(default_factory=dict)  # for charts; not exported
+
+    @property
+    def converged(self) -> bool:
+        return self.fit.converged
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.fit.warnings, *self.notes]
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        own = {key: value for key, value in self.values.items() if isinstance(value, pl.DataFrame)}
+        return own | {"parameters": self.fit.parameters, "dropped_rows": self.fit.dropped_rows}
+
+    def to_json(self) -> str:
+        """Strict JSON, in which a number that is not finite is null."""
+        reasons = self.fit.dropped_rows.group_by("reason", maintain_order=True).len()
+        contents = {
+            "analysis": self.analysis,
+            **self.values,
+            "rows": {
+                "read": self.fit.rows_read,
+                "used": self.fit.rows_used,
+                "dropped": dict(reasons.iter_rows()),
+            },
+            "diagnostics": self.fit.posterior.diagnostics(),
+            "parameters": self.fit.parameters,
+            "warnings": self.warnings,
+        }
+        return pydantic_core.to_json(
+            contents,
+            indent=1,
+            inf_nan_mode="null",
+            fallback=lambda table: nest_intervals(table).to_dicts(),
+        ).decode()
+
+    def to_dict(self) -> dict[str, Any]:
+        return pydantic_core.from_json(self.to_json())

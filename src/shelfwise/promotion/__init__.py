@@ -1,0 +1,1 @@
+"""Will this promotion pay?"""

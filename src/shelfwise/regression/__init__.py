@@ -1,0 +1,1 @@
+"""What prices and ratings share: terms, their sparse design, and prediction."""

@@ -1,0 +1,1 @@
+"""Samplers and chains: arrays in, arrays out."""
