@@ -1,0 +1,1 @@
+"""The sampler for pooled and hierarchical logit models of choice."""

@@ -1,0 +1,116 @@
+"""Warm the chains up together, then sample."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from shelfwise.arrays import Floats
+from shelfwise.sampling.chains import Runner, Samples, running
+from shelfwise.sampling.choice.chain import ChoiceChain, Dynamics
+from shelfwise.sampling.choice.density import log_density, point_at
+from shelfwise.sampling.choice.lanes import LANES
+from shelfwise.sampling.choice.likelihood import Choices, pack
+from shelfwise.sampling.choice.population import Prior
+from shelfwise.sampling.choice.sites import SiteAverage, whiten
+from shelfwise.sampling.choice.start import first_guess, pooled_mode
+
+DEFAULT_DRAWS = 500
+_WINDOWS = (10, 10, 20, 30, 40)  # iterations between changes of coordinates
+_LAST_WINDOW = 30  # tunes the step alone
+_ACCEPTANCE = 0.8
+_LONGEST_STEP = 1.0
+_POOLED_TRIPS = 32  # a lane, when households do not matter
+DURATION = 3.0
+
+
+def sample_choices(
+    choices: Choices, prior: Prior, seed: int, draws: int | None = None
+) -> tuple[Samples, Floats]:
+    """Draws as `constrain` lays them out, and the pooled z-score of each coefficient."""
+    with running(seed) as runner:
+        tastes = len(prior.spread)
+        if not tastes:
+            lanes = LANES * math.ceil(len(choices.bought) / (LANES * _POOLED_TRIPS))
+            lane = np.arange(len(choices.bought)) % lanes
+            choices = replace(choices, household=lane, households=lanes)
+        trips, seats = pack(choices)
+        mode, errors = pooled_mode(trips, prior.terms)
+        model, position = first_guess(trips, prior, mode)
+
+        chains = []
+        for rng in runner.generators:
+            white = rng.standard_normal(model.sites.shift.shape)
+            start = position.copy()
+            start[len(mode) : len(mode) + tastes] += rng.uniform(-0.3, 0.3, tastes)
+            chains.append(ChoiceChain(model, point_at(prior, start, white), seats, rng))
+        _warm_up(runner, chains)
+        return runner.sample(chains, draws or DEFAULT_DRAWS), mode / errors
+
+
+class _Tuner:
+    """Runs a chain through one window of the warm-up."""
+
+    def __init__(self, chain: ChoiceChain, length: int) -> None:
+        self.average = SiteAverage(chain.model.trips, chain.model.prior)
+        self.log_steps: list[float] = []
+        self._chain, self._length = chain, length
+
+    def __call__(self, count: int) -> None:
+        chain = self._chain
+        for _ in range(count):
+            done = len(self.log_steps)
+            acceptance = math.exp(-max(chain.transition(), 0))
+            change = (acceptance - _ACCEPTANCE) * 1.5 / math.sqrt(done + 2)
+            step = min(chain.dynamics.step * math.exp(change), _LONGEST_STEP)
+            chain.dynamics = chain.dynamics._replace(step=step)
+            self.log_steps.append(math.log(step))
+            if done % 2 and done >= self._length // 4:
+                self.average.add(chain.point.values)
+
+
+def _warm_up(runner: Runner, chains: Sequence[ChoiceChain]) -> None:
+    scale, step = _scale(chains), 0.2
+    for window, length in enumerate((*_WINDOWS, _LAST_WINDOW)):
+        for chain in chains:
+            chain.dynamics = Dynamics(scale, step, DURATION)
+        tuners = [_Tuner(chain, length) for chain in chains]
+        runner.warm_up(tuners, length)
+        step = math.exp(np.mean([tuner.log_steps[length // 2 :] for tuner in tuners]))
+        if window == len(_WINDOWS):
+            break
+        for tuner in tuners[1:]:
+            tuners[0].average.merge(tuner.average)
+        model = chains[0].model._replace(sites=tuners[0].average.sites())
+        for chain in chains:
+            position = chain.point.position
+            white = whiten(model, position, chain.point.values)
+            chain.move_to(model, point_at(model.prior, position, white))
+        scale = _scale(chains)
+    for chain in chains:
+        chain.dynamics = Dynamics(scale, step, DURATION)
+
+
+def _scale(chains: Sequence[ChoiceChain]) -> Floats:
+    """The mass is the curvature in the position, with the white coordinates held still.
+
+    That is a sum over households, so one point of each chain estimates it well. The covariance of
+    the draws would need many times more draws than there are parameters.
+    """
+    nudge = 2.0**-8
+    curvature = np.mean([_curvature(chain, nudge) for chain in chains], axis=0)
+    sizes, axes = np.linalg.eigh((curvature + curvature.T) / 2)
+    return np.ascontiguousarray(axes / np.sqrt(np.maximum(np.abs(sizes), 1)))
+
+
+def _curvature(chain: ChoiceChain, nudge: float) -> Floats:
+    here = chain.point
+    nearby = point_at(chain.model.prior, here.position, here.white)
+    rows = np.empty((len(here.position), len(here.position)))
+    for index, row in enumerate(rows):
+        nearby.position[index] += nudge
+        log_density(chain.model, nearby, chain.work)
+        nearby.position[index] = here.position[index]
+        row[:] = (here.gradient - nearby.gradient) / nudge
+    return np.nan_to_num(rows, posinf=0, neginf=0)
