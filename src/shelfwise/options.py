@@ -1,13 +1,28 @@
 """The base of every set of options. It imports nothing heavy, so that `--help` is quick."""
 
+from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainSerializer,
+    ValidationError,
+    WrapValidator,
+)
 
 from shelfwise.errors import InputError, nearest_match
 
 Names = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: (value,) if isinstance(value, str) else value)
+]
+
+# From Python it may be a frame, which is saved as no path at all.
+SideFile = Annotated[
+    Path | None,
+    WrapValidator(lambda value, check: value if hasattr(value, "columns") else check(value)),
+    PlainSerializer(lambda value: str(value) if isinstance(value, Path) else None),
 ]
 
 

@@ -1,7 +1,7 @@
 """What a command gives: the same object feeds the JSON, the tables, the terminal and the report."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -28,6 +28,9 @@ class Answer:
     @property
     def warnings(self) -> list[str]:
         return [*self.fit.warnings, *self.notes]
+
+    def adding(self, **values: Any) -> "Answer":
+        return replace(self, values={**self.values, **values})
 
     def tables(self) -> dict[str, pl.DataFrame]:
         own = {key: value for key, value in self.values.items() if isinstance(value, pl.DataFrame)}

@@ -1,0 +1,157 @@
+"""The Gaussian distribution of the effects given the scales, and the density in its coordinates."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shelfwise.arrays import Floats, Ints
+from shelfwise.sampling.compiled import kernel
+from shelfwise.sampling.latent.cholesky import factorise, solve_lower, solve_upper
+from shelfwise.sampling.latent.model import Likelihood, log_density
+from shelfwise.sampling.latent.pattern import Pattern
+
+
+class PriorTerms(NamedTuple):
+    """The lower triangle of the prior precision, one term an element and scale."""
+
+    row: Ints
+    column: Ints
+    entry: Ints  # in the pattern
+    value: Floats  # where the scale is 1
+    scale: Ints  # one past the last scale where the sd is fixed
+    governed: Floats  # how many contrasts, or rows, each scale is the sd of
+    scale_sd: Floats
+    precision: Floats  # of each effect that has a prior mean
+    mean: Floats
+    mean_per_variance: Floats
+
+
+class DataTerms(NamedTuple):
+    """The log likelihood as −(xᵀ curvature x − 2 linearᵀ x + squares) / 2."""
+
+    curvature: Floats  # on the pattern
+    linear: Floats
+    squares: float
+    scale: int  # that divides it: the errors' sd, or one past the last scale
+
+
+class SparseRows(NamedTuple):
+    start: Ints
+    columns: Ints
+    weights: Floats
+
+
+class System(NamedTuple):
+    """Everything here is in the order of elimination."""
+
+    pattern: Pattern
+    prior: PriorTerms
+    data: DataTerms
+    design: SparseRows
+    own: Ints  # where the likelihood's own parameters are
+
+
+@kernel
+def precisions_of(log_scales: Floats) -> Floats:
+    """With a 1 at the end, for what is fixed."""
+    precisions = np.ones(len(log_scales) + 1)
+    for scale in range(len(log_scales)):
+        precisions[scale] = np.exp(-2 * log_scales[scale])
+    return precisions
+
+
+@kernel
+def condition(
+    system: System, log_scales: Floats, factor: Floats, centre: Floats
+) -> tuple[float, float]:
+    """Fill in L and c such that effects = L⁻ᵀ (c + z) for standard normal z.
+
+    Return the log density of the scales with the Gaussian integrated out, and the part of it that
+    depends on no effects. Both are NaN for scales too extreme to factorise.
+    """
+    prior, data = system.prior, system.data
+    precisions = precisions_of(log_scales)
+    weight = precisions[data.scale]
+    for entry in range(len(factor)):
+        factor[entry] = weight * data.curvature[entry]
+    for term in range(len(prior.entry)):
+        factor[prior.entry[term]] += precisions[prior.scale[term]] * prior.value[term]
+    normaliser = -factorise(system.pattern, factor)
+    for scale in range(len(log_scales)):
+        normaliser -= (prior.governed[scale] - 1) * log_scales[scale]  # the 1 is the Jacobian
+        normaliser -= 0.5 / (precisions[scale] * prior.scale_sd[scale] ** 2)
+
+    squares = weight * data.squares
+    for effect in range(len(centre)):
+        mean = prior.mean[effect] + prior.mean_per_variance[effect] / weight
+        centre[effect] = weight * data.linear[effect] + prior.precision[effect] * mean
+        squares += prior.precision[effect] * mean * mean
+    solve_lower(system.pattern, factor, centre)
+    for effect in range(len(centre)):
+        squares -= centre[effect] * centre[effect]
+    return normaliser - squares / 2, normaliser
+
+
+@kernel
+def unwhiten(
+    pattern: Pattern, factor: Floats, centre: Floats, whitened: Floats, effects: Floats
+) -> None:
+    for effect in range(len(effects)):
+        effects[effect] = centre[effect] + whitened[effect]
+    solve_upper(pattern, factor, effects)
+
+
+@kernel
+def add_prior(prior: PriorTerms, log_scales: Floats, effects: Floats, slope: Floats) -> float:
+    """Add the prior's slope at `effects`, and return its log density up to a constant."""
+    precisions, value = precisions_of(log_scales), 0.0
+    for term in range(len(prior.row)):
+        row, column = prior.row[term], prior.column[term]
+        element = precisions[prior.scale[term]] * prior.value[term]
+        if row == column:
+            element /= 2
+        slope[row] -= element * effects[column]
+        slope[column] -= element * effects[row]
+        value -= element * effects[row] * effects[column]
+    for effect in range(len(effects)):
+        slope[effect] += prior.precision[effect] * prior.mean[effect]
+        value += prior.precision[effect] * prior.mean[effect] * effects[effect]
+    return value
+
+
+@kernel
+def remainder(
+    system: System,
+    likelihood: Likelihood,
+    log_scales: Floats,
+    factor: Floats,
+    whitened: Floats,
+    effects: Floats,
+    force: Floats,
+) -> float:
+    """The exact log density less the standard normal's, and as `force` its slope in `whitened`."""
+    start, columns, weights = system.design
+    predictor, slope = np.empty(len(start) - 1), np.empty(len(start) - 1)
+    for row in range(len(predictor)):
+        total = 0.0
+        for entry in range(start[row], start[row + 1]):
+            total += weights[entry] * effects[columns[entry]]
+        predictor[row] = total
+    own, own_slope = np.empty(len(system.own)), np.empty(len(system.own))
+    for index in range(len(own)):
+        own[index] = effects[system.own[index]]
+    value = log_density(likelihood, predictor, own, slope, own_slope)
+
+    force[:] = 0
+    for index in range(len(own)):
+        force[system.own[index]] = own_slope[index]
+    for row in range(len(predictor)):
+        pull = slope[row]
+        for entry in range(start[row], start[row + 1]):
+            force[columns[entry]] += weights[entry] * pull
+    value += add_prior(system.prior, log_scales, effects, force)
+    solve_lower(system.pattern, factor, force)
+    for effect in range(len(force)):
+        force[effect] += whitened[effect]
+        value += whitened[effect] * whitened[effect] / 2
+    return value

@@ -1,0 +1,174 @@
+"""The Markov chain: scales move with the whitened effects held still, then the effects move."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shelfwise.arrays import Floats, Ints
+from shelfwise.sampling.compiled import kernel
+from shelfwise.sampling.latent.conditional import System, condition, remainder, unwhiten
+from shelfwise.sampling.latent.model import Likelihood
+from shelfwise.sampling.latent.proposal import Proposal, place
+
+# A quarter turn of a standard normal and fresh noise gives an independent draw. A little more
+# lands on the far side of the centre, so that means and medians settle sooner (over-relaxation).
+_TURN = 1.9
+_DIVERGENT = 1000.0  # nats of energy error
+SCALE_TRIES, SCALE_MOVES, EFFECT_TRIES, EFFECT_MOVES, DIVERGENCES = range(5)
+
+
+class Tuning(NamedTuple):
+    blocks: int  # that the scales move in
+    local_share: float  # of moves that are short, for where the approximations fit badly
+    steps: int  # of the effects' trajectory
+
+
+class State(NamedTuple):
+    """The first axis has two slots: the chain's point, and room for a proposed one."""
+
+    whitened_scales: Floats
+    log_scales: Floats
+    factor: Floats
+    centre: Floats
+    effects: Floats
+    force: Floats
+    scale_weight: Floats  # log of the scales' density over their proposal's
+    remainder: Floats
+    whitened: Floats  # effect; shared by both slots
+    slot: Ints  # one element: which is the chain's point
+    tally: Floats  # indexed by the constants above
+
+
+@kernel
+def settle(
+    system: System, likelihood: Likelihood | None, proposal: Proposal, state: State, slot: int
+) -> float:
+    """Work out all that follows from a slot's whitened scales. Return its Metropolis weight."""
+    log_scales, factor, centre = state.log_scales[slot], state.factor[slot], state.centre[slot]
+    proposed = place(proposal, state.whitened_scales[slot], log_scales)
+    marginal, normaliser = condition(system, log_scales, factor, centre)
+    if likelihood is None:
+        state.scale_weight[slot] = marginal - proposed
+    else:
+        state.scale_weight[slot] = normaliser - proposed
+        effects = state.effects[slot]
+        unwhiten(system.pattern, factor, centre, state.whitened, effects)
+        state.remainder[slot] = remainder(
+            system, likelihood, log_scales, factor, state.whitened, effects, state.force[slot]
+        )
+    return state.scale_weight[slot] + state.remainder[slot]
+
+
+@kernel
+def _move_scales(
+    system: System,
+    likelihood: Likelihood | None,
+    proposal: Proposal,
+    tuning: Tuning,
+    state: State,
+    rng: np.random.Generator,
+) -> None:
+    """Turns in the proposal's coordinates keep the proposal, so only the weights enter the ratio."""
+    scales = state.log_scales.shape[1]
+    block_of = np.zeros(scales, np.int64)
+    for scale in range(scales):  # an inside-out shuffle of evenly sized blocks
+        other = int(rng.random() * (scale + 1))
+        block_of[scale] = block_of[other]
+        block_of[other] = scale % tuning.blocks
+    for block in range(min(tuning.blocks, scales)):
+        here = state.slot[0]
+        local = rng.random() < tuning.local_share
+        turn = 20.0 ** -rng.random() if local else _TURN if tuning.blocks == 1 else np.pi / 2
+        for scale in range(scales):
+            value = state.whitened_scales[here, scale]
+            if block_of[scale] == block:
+                value = np.cos(turn) * value + np.sin(turn) * rng.standard_normal()
+            state.whitened_scales[1 - here, scale] = value
+        weight = settle(system, likelihood, proposal, state, 1 - here)
+        accepted = np.log(rng.random()) < weight - state.scale_weight[here] - state.remainder[here]
+        if accepted:
+            state.slot[0] = 1 - here
+        if not local:
+            state.tally[SCALE_TRIES] += 1
+            state.tally[SCALE_MOVES] += accepted
+
+
+@kernel
+def _redraw_effects(system: System, state: State, rng: np.random.Generator) -> None:
+    here, whitened = state.slot[0], state.whitened
+    cos, sin = np.cos(_TURN), np.sin(_TURN)
+    for effect in range(len(whitened)):
+        whitened[effect] = cos * whitened[effect] + sin * rng.standard_normal()
+    unwhiten(system.pattern, state.factor[here], state.centre[here], whitened, state.effects[here])
+
+
+@kernel
+def _move_effects(
+    system: System, likelihood: Likelihood, tuning: Tuning, state: State, rng: np.random.Generator
+) -> None:
+    """Split HMC (Shahbaba et al. 2014): turn the Gaussian part exactly, and kick with the rest."""
+    here, size = state.slot[0], len(state.whitened)
+    local = rng.random() < tuning.local_share / 2
+    step = _TURN / tuning.steps * (20.0 ** -rng.random() if local else 0.9 + 0.2 * rng.random())
+    cos, sin = np.cos(step), np.sin(step)
+    position, momentum = state.whitened.copy(), np.empty(size)
+    effects, force = state.effects[1 - here], state.force[1 - here]
+    change = -state.remainder[here]
+    for effect in range(size):
+        noise = rng.standard_normal()
+        change += (position[effect] ** 2 + noise**2) / 2
+        momentum[effect] = noise + step / 2 * state.force[here, effect]
+
+    value = 0.0
+    for count in range(tuning.steps):
+        for effect in range(size):
+            at, towards = position[effect], momentum[effect]
+            position[effect], momentum[effect] = cos * at + sin * towards, cos * towards - sin * at
+        factor = state.factor[here]
+        unwhiten(system.pattern, factor, state.centre[here], position, effects)
+        value = remainder(
+            system, likelihood, state.log_scales[here], factor, position, effects, force
+        )
+        kick = step / 2 if count == tuning.steps - 1 else step
+        for effect in range(size):
+            momentum[effect] += kick * force[effect]
+
+    change += value
+    for effect in range(size):
+        change -= (position[effect] ** 2 + momentum[effect] ** 2) / 2
+    accepted = np.log(rng.random()) < change
+    if accepted:
+        state.remainder[here] = value
+        for effect in range(size):
+            state.whitened[effect] = position[effect]
+            state.effects[here, effect] = effects[effect]
+            state.force[here, effect] = force[effect]
+    state.tally[DIVERGENCES] += not change > -_DIVERGENT
+    if not local:
+        state.tally[EFFECT_TRIES] += 1
+        state.tally[EFFECT_MOVES] += accepted
+
+
+@kernel
+def iterate(
+    system: System,
+    likelihood: Likelihood | None,
+    proposal: Proposal,
+    tuning: Tuning,
+    state: State,
+    rng: np.random.Generator,
+    log_scales: Floats,
+    effects: Floats,
+) -> None:
+    """Fill in one row of `log_scales` and of `effects` an iteration."""
+    for draw in range(len(effects)):
+        _move_scales(system, likelihood, proposal, tuning, state, rng)
+        if likelihood is None:
+            _redraw_effects(system, state, rng)
+        else:
+            _move_effects(system, likelihood, tuning, state, rng)
+        here = state.slot[0]
+        for scale in range(log_scales.shape[1]):
+            log_scales[draw, scale] = state.log_scales[here, scale]
+        for effect in range(effects.shape[1]):
+            effects[draw, effect] = state.effects[here, effect]

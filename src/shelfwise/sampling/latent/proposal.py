@@ -1,0 +1,105 @@
+"""A map from standard normals to log scales that is close to their posterior.
+
+Each scale has its own quantile curve, and a correlation joins them (a Gaussian copula). The curves
+follow the long tail of a scale near 0, and the correlation follows two scales that trade off.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from shelfwise.arrays import Floats
+from shelfwise.sampling.compiled import kernel
+from shelfwise.sampling.latent.approximation import Approximation
+
+_SPACING = 0.5
+_SCORES = np.arange(-12, 13) * _SPACING  # the normal scores at which each curve has a knot
+_MEASURED = ndtr(_SCORES[7:-7])  # knots beyond ±2.5 are extrapolated
+_TAIL_GROWTH = 1.4 ** np.arange(1, 8)  # too heavy a tail wastes a little; too light a one sticks
+
+
+class Proposal(NamedTuple):
+    knots: Floats  # scale, normal score
+    mixing: Floats  # the symmetric root of the correlation
+
+    @classmethod
+    def of(cls, quantiles: Floats, correlation: Floats) -> Self:
+        steps = np.diff(quantiles)
+        lower = quantiles[:, :1] - steps[:, :1] * np.cumsum(_TAIL_GROWTH)[::-1]
+        upper = quantiles[:, -1:] + steps[:, -1:] * np.cumsum(_TAIL_GROWTH)
+        variances, axes = np.linalg.eigh(correlation)
+        mixing = axes * np.sqrt(np.maximum(variances, 0.003)) @ axes.T
+        return cls(np.ascontiguousarray(np.hstack([lower, quantiles, upper])), mixing)
+
+    def whiten(self, log_scales: Floats) -> Floats:
+        pairs = zip(log_scales, self.knots, strict=True)
+        return np.linalg.solve(self.mixing, [np.interp(at, knots, _SCORES) for at, knots in pairs])
+
+    def refitted(self, draws: Floats, effective: Floats) -> "Proposal":
+        """Lean towards warm-up draws of the log scales, by each one's effective sample size."""
+        trust = (effective / (effective + 40))[:, None]
+        quantiles = (
+            trust * np.quantile(draws, _MEASURED, axis=0).T + (1 - trust) * self.knots[:, 7:-7]
+        )
+        scores = ndtri((draws.argsort(axis=0).argsort(axis=0) + 0.5) / len(draws))
+        before = self.mixing @ self.mixing
+        change = scores.T @ scores / np.sum(scores[:, 0] ** 2) - before
+        # With many scales, noise in all the correlations would outweigh the few that are real.
+        noise = 2 * np.abs(1 - before**2) / np.sqrt(np.minimum.outer(effective, effective) + 1)
+        return Proposal.of(quantiles, before + np.where(np.abs(change) > noise, change, 0))
+
+
+def first_proposal(approximation: Approximation) -> Proposal:
+    """From the curvature and profiles of the scales' marginal density about its mode."""
+    mode, nudge = approximation.log_scales, 0.02
+    slope = approximation.marginal_slope(mode)
+    nudged = [approximation.marginal_slope(mode + step) for step in nudge * np.eye(len(mode))]
+    curvature = (slope - np.reshape(nudged, (len(mode), len(mode)))) / nudge
+    strengths, axes = np.linalg.eigh((curvature + curvature.T) / 2)
+    covariance = axes / np.maximum(strengths, 0.5) @ axes.T
+    sds = np.sqrt(covariance.diagonal())
+    peak = approximation.log_marginal(mode)
+
+    def quantiles(scale: int) -> Floats:
+        # Far out, the others may follow this scale or stay put: take whichever is likelier.
+        paths = covariance[scale] / sds[scale], sds * (np.arange(len(mode)) == scale)
+        return mode[scale] + sds[scale] * _profile_quantiles(
+            lambda sds: max(approximation.log_marginal(mode + sds * path) for path in paths) - peak
+        )
+
+    table = np.reshape([quantiles(scale) for scale in range(len(mode))], (-1, len(_MEASURED)))
+    return Proposal.of(table, covariance / np.outer(sds, sds))
+
+
+def _profile_quantiles(log_density: Callable[[float], float]) -> Floats:
+    """Of a density that peaks near 0, at a height of 0, with a width near 1."""
+    profile = {0.0: 0.0}
+    for direction in (-1.0, 1.0):
+        for distance in direction * np.arange(1, 16):
+            profile[distance] = max(log_density(distance), -30)
+            if profile[distance] < -6:
+                break
+    nodes, heights = np.array(sorted(profile.items())).T
+    edges = np.linspace(nodes[0], nodes[-1], 400)
+    middles = (edges[1:] + edges[:-1]) / 2
+    between = np.interp(middles, nodes, heights + nodes**2 / 2) - middles**2 / 2
+    cumulative = np.cumsum([0, *np.exp(between - between.max())])
+    return np.interp(_MEASURED, cumulative / cumulative[-1], edges)
+
+
+@kernel
+def place(proposal: Proposal, whitened: Floats, log_scales: Floats) -> float:
+    """Fill in the log scales for a point, and return the proposal's log density there."""
+    log_density, last = 0.0, len(_SCORES) - 2
+    for scale in range(len(whitened)):
+        score = 0.0
+        for other in range(len(whitened)):
+            score += proposal.mixing[scale, other] * whitened[other]
+        along = (score - _SCORES[0]) / _SPACING
+        knot = min(max(int(along), 0), last)
+        step = proposal.knots[scale, knot + 1] - proposal.knots[scale, knot]
+        log_scales[scale] = proposal.knots[scale, knot] + (along - knot) * step
+        log_density -= whitened[scale] ** 2 / 2 + np.log(step)
+    return log_density

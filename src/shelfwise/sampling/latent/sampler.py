@@ -1,0 +1,148 @@
+"""Set up, warm up and run the chains of a latent-Gaussian model."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.special import ndtri
+
+from shelfwise.arrays import Floats
+from shelfwise.sampling.chains import Batch, Runner, Samples, running
+from shelfwise.sampling.convergence import assess
+from shelfwise.sampling.latent import moves
+from shelfwise.sampling.latent.approximation import Approximation
+from shelfwise.sampling.latent.model import LatentModel, NormalOutcome
+from shelfwise.sampling.latent.moves import State, Tuning
+from shelfwise.sampling.latent.proposal import Proposal, first_proposal
+
+# From draws of the effects, the likelihood's own parameters and the scales, to population parameters.
+Summarise = Callable[[Floats, Floats, Floats], Floats]
+
+_FIRST_DRAWS = 500
+_WARM_UP_ROUNDS = (25, 50, 100, 200)
+_GOOD_FIT = 0.65  # acceptance at which warm-up has nothing left to learn
+_BLOCK_ACCEPTANCE = 0.5
+_MOST_STEPS = 64
+
+
+class _Chain:
+    def __init__(
+        self,
+        approximation: Approximation,
+        summarise: Summarise,
+        proposal: Proposal,
+        rng: np.random.Generator,
+    ) -> None:
+        self._approximation, self._summarise, self._rng = approximation, summarise, rng
+        outcome, system = approximation.outcome, approximation.system
+        self._likelihood = None if isinstance(outcome, NormalOutcome) else outcome
+        self._proposal, self.tuning = proposal, Tuning(blocks=1, local_share=0.05, steps=2)
+        scales, size = len(approximation.log_scales), len(approximation.position)
+        self.state = State(
+            whitened_scales=1.3 * rng.standard_normal((2, scales)),
+            log_scales=np.empty((2, scales)),
+            factor=np.empty((2, len(system.pattern.rows))),
+            centre=np.empty((2, size)),
+            effects=np.empty((2, size)),
+            force=np.empty((2, size)),
+            scale_weight=np.zeros(2),
+            remainder=np.zeros(2),
+            whitened=rng.standard_normal(size),
+            slot=np.zeros(1, np.int64),
+            tally=np.zeros(5),
+        )
+        self.history: list[Floats] = []  # log scales in this round of warm-up
+        for _ in range(50):
+            if np.isfinite(self._settle()):
+                break
+            self.state.whitened_scales[:] /= 2
+            self.state.whitened[:] /= 2
+
+    def _settle(self) -> float:
+        system, slot = self._approximation.system, int(self.state.slot[0])
+        return moves.settle(system, self._likelihood, self._proposal, self.state, slot)
+
+    def retune(self, proposal: Proposal, tuning: Tuning) -> None:
+        self._proposal, self.tuning, self.history = proposal, tuning, []
+        slot = self.state.slot[0]
+        self.state.whitened_scales[slot] = proposal.whiten(self.state.log_scales[slot])
+        self.state.tally[:] = 0
+        self._settle()
+
+    def _iterate(self, count: int) -> tuple[Floats, Floats]:
+        log_scales = np.empty((count, self.state.log_scales.shape[1]))
+        latent = np.empty((count, len(self.state.whitened)))
+        moves.iterate(
+            self._approximation.system,
+            self._likelihood,
+            self._proposal,
+            self.tuning,
+            self.state,
+            self._rng,
+            log_scales,
+            latent,
+        )
+        return log_scales, latent
+
+    def warm_up(self, count: int) -> None:
+        self.history.append(self._iterate(count)[0])
+
+    def advance(self, count: int) -> Batch:
+        self.state.tally[:] = 0
+        log_scales, latent = self._iterate(count)
+        latent = latent.take(self._approximation.position, axis=1)
+        effects, own = np.hsplit(latent, [latent.shape[1] - len(self._approximation.system.own)])
+        if self._likelihood is not None:
+            own = self._likelihood.reported(own)
+        return Batch(
+            parameters=self._summarise(effects, own, np.exp(log_scales)),
+            effects=np.hstack([effects, own], dtype=np.float32),
+            divergences=int(self.state.tally[moves.DIVERGENCES]),
+        )
+
+
+def sample(
+    model: LatentModel, summarise: Summarise, seed: int, draws: int | None = None
+) -> tuple[Samples, Approximation]:
+    """The kept draws hold the effects and then the likelihood's own parameters."""
+    with running(seed) as runner:
+        approximation = Approximation(model)
+        proposal = first_proposal(approximation)
+        chains = [_Chain(approximation, summarise, proposal, rng) for rng in runner.generators]
+        _warm_up(runner, chains, proposal)
+        return runner.sample(chains, draws or _FIRST_DRAWS), approximation
+
+
+def _warm_up(runner: Runner, chains: Sequence[_Chain], proposal: Proposal) -> None:
+    """Stop as soon as both moves work well; otherwise learn from the draws of all chains."""
+    scales, tuning = len(proposal.knots), chains[0].tuning
+    for length in _WARM_UP_ROUNDS:
+        runner.warm_up([chain.warm_up for chain in chains], length)
+        tally = sum(chain.state.tally for chain in chains) + 1e-9
+        scale_rate = tally[moves.SCALE_MOVES] / tally[moves.SCALE_TRIES]
+        effect_rate = tally[moves.EFFECT_MOVES] / tally[moves.EFFECT_TRIES]
+        scales_fit = scale_rate > _GOOD_FIT and tuning.blocks == 1
+        effects_fit = effect_rate > 0.8 and tally[moves.DIVERGENCES] < 1
+        if scales_fit and effects_fit:
+            return
+        if not effects_fit:
+            growth = 1.4 if effect_rate > 0.4 else 2.5
+            tuning = tuning._replace(steps=min(math.ceil(growth * tuning.steps), _MOST_STEPS))
+        if not scales_fit:
+            history = np.stack([np.concatenate(chain.history) for chain in chains])
+            proposal = proposal.refitted(history.reshape(-1, scales), assess(history).bulk_ess)
+            # The variance of the log weights grows in proportion to the size of a block.
+            misfit = ndtri(np.clip(scale_rate, 0.02, 0.98) / 2) / ndtri(_BLOCK_ACCEPTANCE / 2)
+            blocks = int(np.clip(round(tuning.blocks * misfit**2), 1, scales))
+            tuning = tuning._replace(blocks=blocks, local_share=0.15 if scale_rate > 0.3 else 0.5)
+        for chain in chains:
+            chain.retune(proposal, tuning)
+
+
+def leave_one_out(approximation: Approximation, scales: Floats) -> tuple[Floats, Floats]:
+    """For normal errors and one draw of the scales, each row's mean and sd given all the others."""
+    assert isinstance(approximation.outcome, NormalOutcome)
+    fitted, variance = approximation.predictor(approximation.moments(np.log(scales)))
+    unexplained = np.maximum(1 - variance / scales[-1] ** 2, 1e-12)
+    values = approximation.outcome.values
+    return values - (values - fitted) / unexplained, scales[-1] / np.sqrt(unexplained)
