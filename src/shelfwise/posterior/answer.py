@@ -32,20 +32,22 @@ class Answer:
     def adding(self, **values: Any) -> "Answer":
         return replace(self, values={**self.values, **values})
 
+    def noting(self, *notes: str) -> "Answer":
+        return replace(self, notes=(*self.notes, *notes))
+
     def tables(self) -> dict[str, pl.DataFrame]:
         own = {key: value for key, value in self.values.items() if isinstance(value, pl.DataFrame)}
         return own | {"parameters": self.fit.parameters, "dropped_rows": self.fit.dropped_rows}
 
     def to_json(self) -> str:
         """Strict JSON, in which a number that is not finite is null."""
-        reasons = self.fit.dropped_rows.group_by("reason", maintain_order=True).len()
         contents = {
             "analysis": self.analysis,
             **self.values,
             "rows": {
                 "read": self.fit.rows_read,
                 "used": self.fit.rows_used,
-                "dropped": dict(reasons.iter_rows()),
+                "dropped": self.fit.dropped,
             },
             "diagnostics": self.fit.posterior.diagnostics(),
             "parameters": self.fit.parameters,

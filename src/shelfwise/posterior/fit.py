@@ -44,6 +44,11 @@ class Fit(BaseModel):
         return self.rows_read - self.dropped_rows.height
 
     @property
+    def dropped(self) -> dict[str, int]:
+        """How many rows were left out for each reason."""
+        return dict(self.dropped_rows.group_by("reason", maintain_order=True).len().iter_rows())
+
+    @property
     def converged(self) -> bool:
         return self.posterior.convergence.converged
 

@@ -41,7 +41,7 @@ class RegressionFit(Fit):
         table = read_table(source, self.options.for_side_file(), columns_named(self.options, price))
         require_rows(table, 1)
         features = Features(
-            table=table.deriving(self.options.derive),
+            table=table,
             options=self.options,
             price=price,
             all_rows=table.row_numbers,

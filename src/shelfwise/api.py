@@ -1,0 +1,71 @@
+"""Every public name, each reached as `shelfwise.NAME`."""
+
+from shelfwise.choice.fit import ChoiceFit, fit_choices
+from shelfwise.choice.simulate import simulate_choices
+from shelfwise.choice.specification import ChoiceSpecification, PriceTaste, Taste
+from shelfwise.errors import InputError
+from shelfwise.posterior.answer import Answer
+from shelfwise.posterior.comparison import compare
+from shelfwise.posterior.intervals import Interval
+from shelfwise.posterior.simulation import Simulation
+from shelfwise.price.fit import PriceFit, fit_prices
+from shelfwise.price.simulate import simulate_prices
+from shelfwise.promotion.evaluate import Evaluation, evaluate
+from shelfwise.promotion.options import Promotion
+from shelfwise.ratings.fit import RatingsFit, fit_ratings
+from shelfwise.ratings.simulate import simulate_ratings
+from shelfwise.regression.specification import (
+    Category,
+    Curve,
+    GroupEffect,
+    HalfNormal,
+    Intercept,
+    ItemEffect,
+    Normal,
+    NormalErrors,
+    OrderedLogit,
+    Slope,
+    Specification,
+    Walk,
+)
+from shelfwise.report.page import write_report
+from shelfwise.study.run import run_study
+from shelfwise.study.saved import load
+
+__all__ = [
+    "Answer",
+    "Category",
+    "ChoiceFit",
+    "ChoiceSpecification",
+    "Curve",
+    "Evaluation",
+    "GroupEffect",
+    "HalfNormal",
+    "InputError",
+    "Intercept",
+    "Interval",
+    "ItemEffect",
+    "Normal",
+    "NormalErrors",
+    "OrderedLogit",
+    "PriceFit",
+    "PriceTaste",
+    "Promotion",
+    "RatingsFit",
+    "Simulation",
+    "Slope",
+    "Specification",
+    "Taste",
+    "Walk",
+    "compare",
+    "evaluate",
+    "fit_choices",
+    "fit_prices",
+    "fit_ratings",
+    "load",
+    "run_study",
+    "simulate_choices",
+    "simulate_prices",
+    "simulate_ratings",
+    "write_report",
+]

@@ -1,0 +1,156 @@
+"""The commands. Each imports its work when it runs, so that `--help` is quick."""
+
+import inspect
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import App, CycloptsError, Parameter
+
+from shelfwise.cli.flags import flags_of
+from shelfwise.errors import InputError, printable
+from shelfwise.study.study import ANALYSES, Study
+
+if TYPE_CHECKING:
+    from shelfwise.posterior.answer import Answer
+
+BAD_INPUT, NOT_CONVERGED, INTERRUPTED = 2, 3, 130
+
+Json = Annotated[bool, Parameter(negative=(), help="Print the result as JSON, and nothing else.")]
+Out = Annotated[Path | None, Parameter(help="A folder for the report, JSON, tables and saved fit.")]
+Seed = Annotated[int, Parameter(help="Seed of the random numbers.")]
+Data = Annotated[
+    Path,
+    Parameter(help="A table, - for standard input, or a saved fit.", allow_leading_hyphen=True),
+]
+
+app = App(
+    name="shelfwise",
+    help="Fair prices, true ratings and promotion odds from your own spreadsheet.",
+    help_format="plaintext",
+    result_action="return_value",
+    exit_on_error=False,
+    print_error=False,
+    suppress_keyboard_interrupt=False,
+)
+
+
+def _show(answer: "Answer", json: bool) -> int:
+    from shelfwise.report.terminal import show
+
+    if json:
+        _print_json(answer.to_json())
+    else:
+        show(answer)
+    return 0 if answer.converged else NOT_CONVERGED
+
+
+def _print_json(text: str) -> None:
+    sys.stdout.buffer.write(text.encode() + b"\n")
+    sys.stdout.flush()
+
+
+def _analysis_command(analysis: str) -> Callable[..., int]:
+    def command(data: Data, /, *, json: Json = False, out: Out = None, **flags: Any) -> int:
+        given = {name: value for name, value in flags.items() if value is not None}
+        study = Study.of(analysis, data, given)
+        from shelfwise.study.run import run
+
+        return _show(run(study, out), json)
+
+    common = list(inspect.signature(command).parameters.values())[:-1]
+    parameters = [*common, *flags_of(ANALYSES[analysis])]
+    vars(command)["__signature__"] = inspect.Signature(parameters)
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command
+
+
+for _place, (_name, _analysis) in enumerate(ANALYSES.items()):
+    app.command(_analysis_command(_name), name=_name, help=_analysis.summary, sort_key=_place)
+
+
+@app.command
+def run(study: Path, /, *, json: Json = False, out: Out = None) -> int:
+    """Run the analysis that a TOML file describes."""
+    from shelfwise.study.run import run_study
+
+    return _show(run_study(study, out), json)
+
+
+@app.command
+def compare(*fits: Path, json: Json = False) -> int:
+    """Say which of several saved fits predicts best."""
+    import shelfwise
+    from shelfwise.report.terminal import show_comparison
+
+    comparison = shelfwise.compare({str(path): shelfwise.load(path) for path in fits})
+    if json:
+        _print_json(comparison.write_json())
+    else:
+        show_comparison(comparison)
+    return 0
+
+
+@app.command
+def example(
+    name: Literal["lego-price", "lego-ratings", "margarine"],
+    /,
+    *,
+    published: Annotated[
+        bool, Parameter(negative=(), help="Fit the published models, and compare the figures.")
+    ] = False,
+    seed: Seed = 1,
+    json: Json = False,
+    out: Out = None,
+) -> int:
+    """Run an analysis of public data, which is downloaded once."""
+    from shelfwise.examples.catalogue import EXAMPLES
+    from shelfwise.study.folder import check_folder, write_folder
+
+    if out is not None:
+        check_folder(out, ())
+    answer = EXAMPLES[name](published, seed)
+    if out is not None:
+        write_folder(answer, out)
+    return _show(answer, json)
+
+
+@app.command
+def demo(*, seed: Seed = 1, out: Out = None) -> int:
+    """Run all three analyses on simulated data, offline."""
+    from shelfwise.examples.demo import demo_answers
+    from shelfwise.report.terminal import show_heading
+    from shelfwise.study.folder import write_folder
+
+    status = 0
+    for heading, answer in demo_answers(seed):
+        show_heading(heading)
+        status = max(status, _show(answer, json=False))
+        if out is not None:
+            write_folder(answer, out / answer.analysis)
+            print(f"Report: {printable(str(out / answer.analysis / 'report.html'))}")
+    return status
+
+
+def run_command(arguments: Sequence[str]) -> int:
+    """The exit status."""
+    try:
+        return app(arguments) or 0
+    except (InputError, CycloptsError) as error:
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        return INTERRUPTED
+
+
+def main() -> None:
+    # Idle BLAS threads spin, and the chains use the cores better.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        sys.exit(run_command(sys.argv[1:]))
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

@@ -1,0 +1,135 @@
+"""The few kinds of chart that reports are made of."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import altair as alt
+import numpy as np
+import polars as pl
+
+from shelfwise.arrays import Floats
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#8C8C8C"
+WIDTH = 560
+_MOST_POINTS = 1_500
+
+Chart = Any
+
+
+def _data(rows: pl.DataFrame) -> alt.InlineData:
+    return alt.InlineData(values=rows.to_dicts())
+
+
+def _finished(chart: Chart, title: str, subtitle: str, height: int = 300) -> Chart:
+    heading = alt.Title(title, subtitle=subtitle, anchor="start", fontSize=15, limit=WIDTH + 120)
+    return (
+        chart.properties(title=heading, width=WIDTH, height=height)
+        .configure_axis(labelFontSize=12, titleFontSize=12, gridColor="#ECECEC")
+        .configure_legend(orient="bottom", title=None, labelFontSize=12)
+        .configure_view(stroke=None)
+    )
+
+
+def _colour(names: Sequence[str], colours: Sequence[str]) -> alt.Color:
+    return alt.Color("kind:N", scale=alt.Scale(domain=list(names), range=list(colours)))
+
+
+def intervals(
+    labels: Sequence[str],
+    table: pl.DataFrame,
+    column: str,
+    *,
+    title: str,
+    axis: str,
+    estimate: str,
+    marker: tuple[str, str] | None = None,
+    form: str = ",~r",
+) -> Chart:
+    """One row an item: the interval in `column`, and a `marker` as (its column, its name)."""
+    rows = table.select(
+        label=pl.Series([f"{place} {label}" for place, label in enumerate(labels)]),
+        value=column,
+        low=f"{column}_low",
+        high=f"{column}_high",
+        marker=marker[0] if marker else None,
+    )
+    # The number keeps namesakes on rows of their own.
+    names = alt.Axis(
+        labelExpr="substring(datum.value, indexof(datum.value, ' ') + 1)", labelLimit=240
+    )
+    base = alt.Chart(_data(rows)).encode(y=alt.Y("label:N", sort=None, title=None, axis=names))
+    colour = _colour([estimate, *(marker or ())[1:]], [BLUE, ORANGE])
+
+    def along(field: str) -> alt.X:
+        scale = alt.Scale(zero=False, padding=20)
+        return alt.X(f"{field}:Q", title=axis, scale=scale, axis=alt.Axis(format=form, tickCount=7))
+
+    def points(field: str, kind: str, **look: Any) -> Chart:
+        marks = base.transform_calculate(kind=alt.expr.toString(kind)).mark_point(
+            size=90, opacity=1, **look
+        )
+        return marks.encode(x=along(field), color=colour)
+
+    layers = [
+        base.mark_rule(color=BLUE, strokeWidth=3, opacity=0.5).encode(x=along("low"), x2="high:Q"),
+        points("value", estimate, filled=True),
+    ]
+    if marker:
+        layers.append(points("marker", marker[1], shape="diamond"))
+    return _finished(alt.layer(*layers), title, "Lines are 90% intervals", max(70, 24 * len(rows)))
+
+
+def scatter(
+    points: pl.DataFrame, *, title: str, subtitle: str, x: str, y: str, kinds: Mapping[str, str]
+) -> Chart:
+    """Columns x, y and kind on log axes, with the line of equality. `kinds` gives the colours."""
+    if len(points) > _MOST_POINTS:
+        subtitle += f" ({_MOST_POINTS:,} of {len(points):,} are drawn)"
+        points = points.sample(_MOST_POINTS, seed=0)
+    ends = [np.min(points.select("x", "y").to_numpy()), np.max(points.select("x", "y").to_numpy())]
+    scale, axis = alt.Scale(type="log", nice=False, padding=10), alt.Axis(format=",~r", tickCount=4)
+    position = {
+        "x": alt.X("x:Q", title=x, scale=scale, axis=axis),
+        "y": alt.Y("y:Q", title=y, scale=scale, axis=axis),
+    }
+    dots = alt.Chart(_data(points)).mark_circle(size=18, opacity=0.6, aria=False)
+    line = alt.Chart(_data(pl.DataFrame({"x": ends, "y": ends}))).mark_line(
+        color="black", strokeWidth=1
+    )
+    colour = _colour(list(kinds), list(kinds.values()))
+    return _finished(
+        dots.encode(color=colour, **position) + line.encode(**position), title, subtitle, 360
+    )
+
+
+def gains_and_losses(draws: Floats, *, title: str, subtitle: str, axis: str) -> Chart:
+    """A histogram with a bin edge, and a line, at 0."""
+    width = float(np.ptp(draws)) / 36 or 1.0
+    bins, counts = np.unique(np.floor(draws / width), return_counts=True)
+    rows = pl.DataFrame(
+        {
+            "start": bins * width,
+            "end": (bins + 1) * width,
+            "share": counts / len(draws),
+            "kind": np.where(bins < 0, "loss", "gain"),
+        }
+    )
+    bars = (
+        alt.Chart(_data(rows))
+        .mark_rect(stroke="white", strokeWidth=0.5)
+        .encode(
+            x=alt.X(
+                "start:Q",
+                title=axis,
+                scale=alt.Scale(zero=True, padding=20),
+                axis=alt.Axis(tickCount=7),
+            ),
+            x2="end:Q",
+            y=alt.Y("share:Q", title="Chance", axis=alt.Axis(format="%", tickCount=5)),
+            y2=alt.datum(0),
+            color=_colour(["loss", "gain"], [ORANGE, BLUE]),
+        )
+    )
+    zero = alt.Chart(_data(rows.head(1))).mark_rule(strokeWidth=1.5).encode(x=alt.datum(0))
+    return _finished(bars + zero, title, subtitle)

@@ -1,0 +1,69 @@
+"""An answer on the terminal. All text goes through `_text`, so none of it is markup."""
+
+import io
+import sys
+
+import polars as pl
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from shelfwise.errors import printable
+from shelfwise.posterior.answer import Answer
+from shelfwise.report import telling
+from shelfwise.report.story import Listing
+
+
+def _console() -> Console:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    return Console(width=None if sys.stdout.isatty() else 100)
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def _say(console: Console, text: str, style: str = "") -> None:
+    # In a pipe a sentence stays on one line, for grep.
+    console.print(_text(text, style), soft_wrap=not console.is_terminal)
+
+
+def _list(console: Console, listing: Listing) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for place, heading in enumerate(listing.header):
+        is_text = place < listing.text_columns
+        justify = "left" if is_text else "right"
+        table.add_column(_text(heading), justify=justify, no_wrap=not is_text, overflow="fold")
+    for row in listing.rows:
+        table.add_row(*map(_text, row))
+    console.print()
+    _say(console, listing.title, "bold")
+    console.print(table)
+
+
+def show(answer: Answer) -> None:
+    console, story = _console(), telling.tell(answer)
+    _say(console, story.headline, "bold")
+    for listing in story.listings:
+        _list(console, listing)
+    console.print()
+    for sentence in story.sentences:
+        _say(console, sentence)
+    _say(console, telling.rows_sentence(answer.fit))
+    _say(console, telling.sampling_sentence(answer.fit))
+    for warning in answer.warnings:
+        _say(console, f"Note: {warning}", "yellow")
+
+
+def show_comparison(comparison: pl.DataFrame) -> None:
+    console = _console()
+    _say(console, telling.comparison_sentence(comparison), "bold")
+    _list(console, telling.comparison_listing(comparison))
+
+
+def show_heading(heading: str) -> None:
+    console = _console()
+    console.print()
+    _say(console, f"== {heading} ==", "bold cyan")

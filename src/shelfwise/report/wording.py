@@ -1,0 +1,60 @@
+"""Numbers and names as people write them."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+Format = Callable[[float], str]
+NONE = "–"
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """To at least `digits` significant figures, and never with an exponent."""
+    if value is None or not math.isfinite(value):
+        return NONE
+    places = 0 if value == 0 else max(0, digits - 1 - math.floor(math.log10(abs(value))))
+    return f"{value:,.{places}f}"
+
+
+def money(value: float | None) -> str:
+    """In the file's own units: no currency is assumed."""
+    if value is None or not 1 <= abs(value) < 1000:
+        return number(value)
+    return f"{value:.2f}"
+
+
+def percent(value: float | None) -> str:
+    return NONE if value is None else f"{100 * value:.{1 if 0 < abs(value) < 0.095 else 0}f}%"
+
+
+def chance(value: float) -> str:
+    """Draws cannot show that anything is certain."""
+    return "under 1%" if value < 0.01 else "over 99%" if value > 0.99 else f"{value:.0%}"
+
+
+def whole(value: float) -> str:
+    return f"{value:,.0f}"
+
+
+def stars(value: float) -> str:
+    return f"{value:.2f}"
+
+
+def span(row: Mapping[str, Any], name: str, form: Format = number) -> str:
+    """The interval in a table's `name_low` and `name_high`."""
+    low, high = row[f"{name}_low"], row[f"{name}_high"]
+    return NONE if low is None else f"{form(low)} to {form(high)}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def joined(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def item_name(row: Mapping[str, Any]) -> str:
+    if row.get("name"):
+        return f"{row['name']} ({row['id']})"
+    return f"item {row['id']}" if row["id"].isdigit() else row["id"]

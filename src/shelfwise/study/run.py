@@ -1,0 +1,69 @@
+"""From a study to its answer."""
+
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from shelfwise.choice.fit import fit_choices
+from shelfwise.errors import InputError
+from shelfwise.posterior.answer import Answer
+from shelfwise.price.fit import fit_prices
+from shelfwise.promotion.evaluate import evaluate
+from shelfwise.promotion.options import Promotion
+from shelfwise.ratings.fit import fit_ratings
+from shelfwise.study.folder import check_folder, write_folder
+from shelfwise.study.saved import load
+from shelfwise.study.study import ANALYSES, Study
+from shelfwise.study.study_file import read_study, study_text
+
+_FITTERS: dict[str, Callable[..., Any]] = {
+    "price": fit_prices,
+    "ratings": fit_ratings,
+    "choice": fit_choices,
+}
+_FREE_AFTER_FITTING = {"seed", "decimal", "date_order"}  # they also serve side files and scenarios
+
+
+def run(study: Study, out: Path | None = None, study_file: Path | None = None) -> Answer:
+    inputs = [*study.inputs, *filter(None, [study_file])]
+    for path in study.inputs:  # before the fit, not after it
+        if str(path) != "-" and not path.exists():
+            raise InputError(f"There is no file {path}.")
+    if out is not None:
+        check_folder(out, inputs)
+    model = ANALYSES[study.analysis].model
+    fit = (
+        _reopen(study, model)
+        if study.from_saved_fit
+        else _FITTERS[model](study.data, **study.options)
+    )
+    if isinstance(study.question, Promotion):
+        answer = evaluate(study.question, fit).answer()
+    else:
+        answer = fit.answer(**dict(study.question))
+    if out is not None:
+        write_folder(answer, out, inputs, study_text(study, out))
+    return answer
+
+
+def run_study(path: str | PathLike[str], out: str | PathLike[str] | None = None) -> Answer:
+    """Run a study file. `out` takes the place of the folder that it names."""
+    study, named = read_study(Path(path))
+    return run(study, named if out is None else Path(out), Path(path))
+
+
+def _reopen(study: Study, model: str) -> Any:
+    fit = load(study.data)
+    if fit.analysis != model:
+        raise InputError(
+            f"{study.data} is a {fit.analysis} fit, and {study.analysis} needs a {model} fit."
+        )
+    options = fit.options.replace(**study.options)
+    for name in set(study.options) - _FREE_AFTER_FITTING:
+        if getattr(options, name) != getattr(fit.options, name):
+            raise InputError(
+                f"{study.data} was fitted with {name} = {getattr(fit.options, name)!r}, and that "
+                "cannot change now. Leave the option out, or fit the data again."
+            )
+    return fit.model_copy(update={"options": options})

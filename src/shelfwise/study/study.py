@@ -1,0 +1,72 @@
+"""One analysis of one file, with its options: what a command and a study file both come to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from shelfwise.choice.options import ChoiceOptions
+from shelfwise.errors import InputError, nearest_match
+from shelfwise.options import Options
+from shelfwise.posterior.options import FitOptions
+from shelfwise.price.options import PriceOptions, PriceQuestion
+from shelfwise.promotion.options import Promotion
+from shelfwise.ratings.options import RatingsOptions, RatingsQuestion
+
+SAVED_FIT_SUFFIX = ".nc"
+STANDARD_INPUT = Path("-")
+
+
+class Analysis(NamedTuple):
+    summary: str
+    model: str  # the kind of fit that answers it
+    options: type[FitOptions]
+    question: type[Options]
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return self.options.model_fields | self.question.model_fields
+
+
+ANALYSES = {
+    "price": Analysis("Is this price fair?", "price", PriceOptions, PriceQuestion),
+    "ratings": Analysis("How good is it really?", "ratings", RatingsOptions, RatingsQuestion),
+    "choice": Analysis("How do households choose?", "choice", ChoiceOptions, Options),
+    "promo": Analysis("Will this promotion pay?", "choice", ChoiceOptions, Promotion),
+}
+
+
+@dataclass(frozen=True)
+class Study:
+    analysis: str
+    data: Path
+    options: Mapping[str, Any]  # those given for the fit, by field name
+    question: Options
+
+    @classmethod
+    def of(cls, analysis: str, data: Path, given: Mapping[str, Any]) -> "Study":
+        """Sort options, under either of their names, into the fit's and the question's."""
+        kind = ANALYSES[analysis]
+        names = {field.alias or name: name for name, field in kind.fields.items()}
+        names |= {name: name for name in kind.fields}
+        options, question = {}, {}
+        for key, value in given.items():
+            name = names.get(key.replace("-", "_"))
+            if name is None:
+                raise InputError(f"{analysis} has no option {key!r}.{nearest_match(key, names)}")
+            if name in options or name in question:
+                raise InputError(f"The option {key!r} is given twice.")
+            (question if name in kind.question.model_fields else options)[name] = value
+        if data.suffix.lower() != SAVED_FIT_SUFFIX:
+            checked = kind.options(**options)
+            options = {name: getattr(checked, name) for name in options}
+        return cls(analysis, data, options, kind.question(**question))
+
+    @property
+    def from_saved_fit(self) -> bool:
+        return self.data.suffix.lower() == SAVED_FIT_SUFFIX
+
+    @property
+    def inputs(self) -> list[Path]:
+        values = [self.data, *self.options.values(), *dict(self.question).values()]
+        return [value for value in values if isinstance(value, Path)]
