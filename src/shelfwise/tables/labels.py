@@ -1,21 +1,65 @@
 """Labels that differ only in letter case or stray spaces are one label."""
 
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
+INVISIBLE = "\u200b\ufeff"
+SPACES = " \t\r\n\xa0\u2009\u202f\u3000" + INVISIBLE
 
-def fold(text: str) -> str:
-    """What is left of a label or a column name when case and stray spaces are ignored."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+def lower(text: pl.Series) -> pl.Series:
+    """Text without its letter case."""
+    return text.str.normalize("NFC").str.to_lowercase().str.replace_many({"ß": "ss", "ς": "σ"})  # noqa: RUF001
+
+
+def single_spaced(text: pl.Series) -> pl.Series:
+    """Text with one plain space between its words, and none around them."""
+    return text.str.replace_all(rf"[\s{INVISIBLE}]+", " ").str.strip_chars()
+
+
+def fold(text: pl.Series | Iterable[str]) -> pl.Series:
+    """What is left of labels or column names when case and stray spaces are ignored."""
+    series = text if isinstance(text, pl.Series) else pl.Series(list(text), dtype=pl.String)
+    return lower(single_spaced(series))
+
+
+def stripped(text: pl.Series) -> pl.Series:
+    """Text without the spaces around it, and null where nothing is left."""
+    return text.str.strip_chars(SPACES).replace("", None)
+
+
+def respellings(typed: pl.Series) -> dict[str, str]:
+    """Each label that is not in its commonest spelling, with that spelling."""
+    counts = typed.drop_nulls().alias("typed").value_counts()
+    spellings = counts.with_columns(tidy=single_spaced(counts["typed"]), key=fold(counts["typed"]))
+    changes = (
+        spellings.with_columns(pl.col("count").sum().over("tidy"))
+        # Ties go by the alphabet, so that the order of the rows does not matter.
+        .sort("count", "tidy", descending=[True, False])
+        .select("typed", pl.col("tidy").first().over("key"))
+        .filter(pl.col("typed") != pl.col("tidy"))
+    )
+    return dict(changes.iter_rows())
+
+
+def merges(typed: pl.Series, changes: dict[str, str]) -> dict[str, list[str]]:
+    """The labels that `changes` makes out of several spellings, with those spellings."""
+    groups: dict[str, list[str]] = {}
+    for spelling in typed.drop_nulls().unique().sort():
+        groups.setdefault(changes.get(spelling, spelling), []).append(spelling)
+    return {label: spellings for label, spellings in groups.items() if len(spellings) > 1}
 
 
 def match_labels(values: pl.Series, known: Sequence[str], exact: bool) -> pl.Series:
     """Respell values as the known labels from which they differ only in case or spaces."""
     if exact:
         return values
-    spelling = {fold(label): label for label in known}
-    unknown = set(values.drop_nulls().unique()) - set(known)
-    changes = {value: spelling[fold(value)] for value in unknown if fold(value) in spelling}
+    spelling = dict(zip(fold(known), known, strict=True))
+    unknown = list(set(values.drop_nulls().unique()) - set(known))
+    changes = {
+        value: spelling[key]
+        for value, key in zip(unknown, fold(unknown), strict=True)
+        if key in spelling
+    }
     return values.replace(changes) if changes else values

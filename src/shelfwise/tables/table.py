@@ -1,123 +1,161 @@
-"""A file's rows, with each column typed when it is asked for."""
+"""A file's rows, with each column typed when it is asked for and every lost row accounted for."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, TypeAlias
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from shelfwise.arrays import Bools, Floats, Ints
-from shelfwise.errors import InputError, nearest_match
-from shelfwise.tables.labels import fold, match_labels
+from shelfwise.errors import InputError
+from shelfwise.tables import expressions
+from shelfwise.tables.cells import Typed
+from shelfwise.tables.columns import Columns
+from shelfwise.tables.labels import merges, single_spaced
 from shelfwise.tables.options import TableOptions
+from shelfwise.tables.rows import sort_rows
+from shelfwise.tables.sources import Source, open_grid
 
-Source: TypeAlias = str | os.PathLike[str] | pl.DataFrame | Any
+__all__ = ["WHERE_REASON", "Source", "Table", "read_table"]
+
 WHERE_REASON = "excluded by --where"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
-    name: str
-    _frame: pl.DataFrame
-    _options: TableOptions
-    row_numbers: Ints
+    """Some of a file's rows. A faulty cell is an error only in a view that holds its row."""
+
+    _columns: Columns
+    _rows: Ints  # positions in `_columns`
     rows_read: int
-    dropped: pl.DataFrame
-    notes: list[str] = field(default_factory=list)
+    dropped: pl.DataFrame  # row, reason; sorted by row
+
+    @property
+    def name(self) -> str:
+        """The file's name, for messages."""
+        return self._columns.file
 
     @property
     def columns(self) -> list[str]:
-        return self._frame.columns
+        return list(self._columns.names)
+
+    @property
+    def row_numbers(self) -> Ints:
+        """Each row's number as a spreadsheet shows it; for a frame, from 1."""
+        return self._columns.row_numbers[self._rows]
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know of how the file was read, so far. All its views share them."""
+        return self._columns.notes
 
     def __len__(self) -> int:
-        return len(self.row_numbers)
+        return len(self._rows)
 
     def find(self, name: str) -> str | None:
-        if name in self.columns:
-            return name
-        return next((column for column in self.columns if fold(column) == fold(name)), None)
+        """The actual column: that of this exact name, or else ignoring case and stray spaces."""
+        return self._columns.find(name)
 
     def column(self, name: str) -> str:
-        found = self.find(name)
-        if found is None:
-            hint = nearest_match(name, self.columns)
-            raise InputError(f"{self.name} has no column {name!r}.{hint}")
-        return found
-
-    def text(self, name: str) -> pl.Series:
-        return self._frame[self.column(name)].cast(pl.String).str.strip_chars().replace("", None)
-
-    def labels(self, name: str) -> pl.Series:
-        if self._options.exact_labels:
-            return self._frame[self.column(name)].cast(pl.String)
-        text = self.text(name)
-        known = {fold(label): label for label in text.drop_nulls().unique().sort()}
-        return match_labels(text, list(known.values()), False)
-
-    def numbers(self, name: str) -> Floats:
-        text = self.text(name)
-        values = text.cast(pl.Float64, strict=False)
-        for position in (values.is_null() & text.is_not_null()).arg_true():
-            raise self.error(position, name, "is not a number. Correct it or leave it blank.")
-        return values.to_numpy(writable=True)
+        """As `find`, but an absent column is an error that offers the nearest match."""
+        return self._columns.resolve(name)
 
     def is_numeric(self, name: str) -> bool:
-        text = self.text(name)
-        return 2 * text.cast(pl.Float64, strict=False).count() > text.count()
+        """Whether a column holds amounts. A stray word does not change that; codes are not."""
+        column = self.column(name)
+        return self._columns.kind(column) == "number" and not self._columns.is_code(column)
+
+    def is_flag(self, name: str) -> bool:
+        """Whether every cell is a yes, a no, 1, 0 or missing."""
+        return self._columns.is_flag(self.column(name))
+
+    def numbers(self, name: str) -> Floats:
+        """NaN where missing. A column of nothing but yes and no gives 1 and 0."""
+        column = self.column(name)
+        return self._take(column, self._columns.numbers(column)).to_numpy(writable=True)
 
     def flags(self, name: str) -> Floats:
-        return self.numbers(name)
+        """1 for yes, 0 for no and NaN where missing."""
+        column = self.column(name)
+        return self._take(column, self._columns.flags(column)).to_numpy(writable=True)
 
     def times(self, name: str) -> pl.Series:
-        if self.is_numeric(name):
-            return pl.Series(self.numbers(name), nan_to_null=True)
-        return self.text(name).str.to_datetime()
+        """Floats for plain numbers such as years, else datetimes; null where missing."""
+        column = self.column(name)
+        return self._take(column, self._columns.times(column))
+
+    def text(self, name: str) -> pl.Series:
+        """For ids and names: stripped, null where blank, and never merged."""
+        column = self.column(name)
+        return self._take(column, Typed(self._columns.text(column)))
+
+    def labels(self, name: str) -> pl.Series:
+        """For groups: null where blank, with variants in case or spaces merged and noted."""
+        column = self.column(name)
+        typed = self._take(column, Typed(self._columns.as_typed(column)))
+        changes = self._columns.respellings(column)
+        if not changes:
+            return typed
+        if merged := merges(typed, changes):
+            each = "; ".join(
+                f"{' and '.join(map(repr, spellings))} as {label!r}"
+                for label, spellings in merged.items()
+            )
+            self._columns.note(
+                f"Labels in column {column!r} of {self.name} that differ only in case or spaces"
+                f" were merged: {each}. --exact-labels keeps them apart."
+            )
+        return typed.replace(changes)
 
     def matches_where(self) -> Bools:
-        if self._options.where is None:
+        """Which rows meet --where: all of them, if there is none."""
+        sql = self._columns.options.where
+        if sql is None:
             return np.ones(len(self), dtype=bool)
-        return self._evaluate(self._options.where).fill_null(False).to_numpy()
-
-    def _evaluate(self, sql: str) -> pl.Series:
-        expression = pl.sql_expr(sql)
-        typed = {
-            name: pl.Series(self.numbers(name), nan_to_null=True)
-            if self.is_numeric(name)
-            else self.text(name)
-            for name in expression.meta.root_names()
-        }
-        return pl.DataFrame(typed).select(expression).to_series()
+        return expressions.matches(sql, self._columns, self._rows)
 
     def filtered(self) -> "Table":
+        """The rows that meet --where."""
         return self.without(~self.matches_where(), WHERE_REASON)
 
     def without(self, mask: Bools, reason: str) -> "Table":
-        gone = pl.DataFrame({"row": self.row_numbers[mask]}).with_columns(reason=pl.lit(reason))
-        return replace(
-            self,
-            _frame=self._frame.filter(~mask),
-            row_numbers=self.row_numbers[~mask],
-            dropped=pl.concat([self.dropped, gone]).sort("row"),
-        )
+        """The rows where `mask` is false, with the others recorded as dropped."""
+        mask = np.asarray(mask, dtype=bool)
+        if not mask.any():
+            return self
+        dropped = pl.concat([self.dropped, _listing(self.row_numbers[mask], reason)]).sort("row")
+        return replace(self, _rows=self._rows[~mask], dropped=dropped)
 
     def error(self, position: int, column: str, problem: str) -> InputError:
-        cell = self.text(column)[int(position)]
-        row = self.row_numbers[position]
-        return InputError(f"{self.name}, row {row}, column {column!r} ({cell!r}): {problem}")
+        """An error that names the file, row, column and cell. `problem` includes the remedy."""
+        return self._columns.error(int(self._rows[position]), self.column(column), problem)
+
+    def _take(self, column: str, typed: Typed) -> pl.Series:
+        self._columns.check(column, self._rows, typed)
+        is_whole = len(self) == len(typed.values)
+        return (typed.values if is_whole else typed.values.gather(self._rows)).alias(column)
 
 
 def read_table(source: Source, options: TableOptions, wanted: Sequence[str] = ()) -> Table:
-    if isinstance(source, pl.DataFrame):
-        name, frame, first = "the data frame", source, 1
-    else:
-        name, frame, first = Path(source).name, pl.read_csv(Path(source), infer_schema=False), 2
-    dropped = pl.DataFrame(schema={"row": pl.Int64, "reason": pl.String})
-    table = Table(name, frame, options, np.arange(len(frame)) + first, len(frame), dropped)
+    """Read a file or frame, and apply --derive but not yet --where.
+
+    `wanted` are column names, stems or forms such as 'log(A)'. They help to find the header.
+    """
+    grid = open_grid(source, options.sheet, [*wanted, *expressions.names_in(options)])
+    names = single_spaced(pl.Series(grid.header, dtype=pl.String)).to_list()
+    kept, others, notes = sort_rows(grid, names)
+    columns = Columns(grid, names, kept, options)
+    if grid.first_row > 2:
+        columns.note(
+            f"The header of {grid.name} is row {grid.first_row - 1}; all above is skipped."
+        )
+    columns.notes.extend(notes)
     for formula in options.derive:
-        column, sql = formula.split("=", 1)
-        derived = table._evaluate(sql).alias(column.strip())
-        table = replace(table, _frame=table._frame.with_columns(derived))
-    return table
+        expressions.derive(formula, columns)
+    listings = (_listing(rows + grid.first_row, reason) for reason, rows in others.items())
+    dropped = pl.concat(listings).sort("row")
+    return Table(columns, np.arange(len(kept)), len(kept) + len(dropped), dropped)
+
+
+def _listing(rows: Ints, reason: str) -> pl.DataFrame:
+    return pl.DataFrame({"row": rows}, {"row": pl.Int64}).with_columns(reason=pl.lit(reason))
