@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from shelfwise.errors import InputError
 from shelfwise.tables.labels import fold
@@ -10,8 +11,9 @@ from shelfwise.tables.labels import fold
 _GAPS = re.compile(r"[\s._:()\[\]-]+")
 
 
+@lru_cache(maxsize=4096)
 def _plain(name: str) -> str:
-    return _GAPS.sub(" ", fold(name)).strip()
+    return _GAPS.sub(" ", fold([name]).item()).strip()
 
 
 def _beside(columns: Iterable[str], part: str) -> dict[str, list[str]]:

@@ -72,13 +72,14 @@ class Terms:
 def _named(wanted: str, names: Sequence[str]) -> list[int]:
     if wanted in names:
         return [names.index(wanted)]
-    return [product for product, name in enumerate(names) if fold(name) == fold(wanted)]
+    return (fold(names) == fold([wanted]).item()).arg_true().to_list()
 
 
 def _matches(pattern: str, names: Sequence[str], option: str) -> list[int]:
     """A product's name wins over reading it as a pattern."""
+    folded = fold([pattern]).item()
     found = _named(pattern, names) or [
-        product for product, name in enumerate(names) if fnmatchcase(fold(name), fold(pattern))
+        product for product, name in enumerate(fold(names)) if fnmatchcase(name, folded)
     ]
     if not found:
         hint = nearest_match(pattern, names) or f" The products are {', '.join(map(repr, names))}."

@@ -8,6 +8,7 @@ covariance it gives a Gaussian guess at the household's tastes, whose precision 
 Where the guess is good, `white` is standard normal whatever the population does, so the population
 moves freely. That is the non-centred form for a household with no trips and the centred form for
 one with very many. Any sites give the same posterior: they only choose the coordinates.
+Each white coordinate takes the sign of its sd, which keeps the map smooth where an sd crosses 0.
 
 The households that pad the last block have no trips, so they integrate out.
 """
@@ -144,7 +145,7 @@ def _place_households(model: Model, block: int, point: Point, work: Workspace) -
         centre[taste] = total
     _solve(root, reciprocal, centre)
     for taste in range(tastes):
-        deviation[taste] = centre[taste] + white[taste]
+        deviation[taste] = centre[taste] + white[taste] * np.sign(position[size + taste])
     _solve_transposed(root, reciprocal, deviation)
     for taste in range(tastes):
         values[taste] += deviation[taste]
@@ -189,7 +190,9 @@ def _retrace_households(model: Model, block: int, point: Point, work: Workspace)
 
     _solve(root, reciprocal, slope)
     for taste in range(tastes):
-        as_lanes(point.white_gradient)[block, taste] = slope[taste]
+        as_lanes(point.white_gradient)[block, taste] = slope[taste] * np.sign(
+            point.position[size + taste]
+        )
         shift_slope[taste] = slope[taste]
     _solve_transposed(root, reciprocal, shift_slope)
     for term in range(size):
@@ -222,7 +225,7 @@ def log_density(model: Model, point: Point, work: Workspace) -> float:
     size, tastes, blocks = len(prior.terms), len(prior.spread), len(point.white)
     value = set_covariance(prior, point.position, work.covariance)
     for row in range(tastes):
-        value -= blocks * LANES * math.log(work.covariance.factor[row, row])
+        value -= blocks * LANES * math.log(abs(work.covariance.factor[row, row]))
 
     for block in range(blocks):
         _place_households(model, block, point, work)

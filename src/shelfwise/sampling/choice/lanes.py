@@ -18,7 +18,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from shelfwise.arrays import Floats
 from shelfwise.sampling.compiled import inlined
 
-LANES = 16
+LANES = 32  # a power of two, or LLVM pads the vectors; wider than a register, to hide latency
 _ALIGNMENT = 64  # bytes: a load that straddles two cache lines costs double
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)

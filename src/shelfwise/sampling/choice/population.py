@@ -1,8 +1,12 @@
 """The population's parameters, their priors, and the unconstrained position that stands for them.
 
-A position holds the mean of each coefficient, the log sd of each taste (a coefficient that varies
-by household), and then the inverse tanh of the tastes' partial correlations, row by row. Under an
-LKJ prior those are independent (Lewandowski, Kurowicka and Joe 2009).
+A position holds the mean of each coefficient, the sd of each taste (a coefficient that varies by
+household), and then the inverse tanh of the tastes' partial correlations, row by row. Under an LKJ
+prior those are independent (Lewandowski, Kurowicka and Joe 2009).
+
+An sd may be negative, which flips the signs of its correlations. The priors are symmetric, so the
+posterior of the covariance is unchanged, and a chain passes smoothly through an sd of 0 where a
+logarithm would leave it wandering down a long tail.
 """
 
 import math
@@ -30,7 +34,7 @@ class Covariance(NamedTuple):
 
     partial: Floats  # partial correlations, below the diagonal
     partial_slope: Floats  # of an entry of `factor` in its own entry of the position
-    factor: Floats  # lower Cholesky factor
+    factor: Floats  # lower triangular; factor · factor' is the covariance
     inverse: Floats  # of the factor
     narrow: Floats  # float32 copies for the lanes: covariance, precision, inverse factor
     spare: Floats
@@ -58,8 +62,8 @@ def set_covariance(prior: Prior, position: Floats, covariance: Covariance) -> fl
 
     at = size + tastes
     for row in range(tastes):
-        remaining = math.exp(position[size + row])
-        value += position[size + row] - 0.5 * (remaining / prior.spread[row]) ** 2
+        remaining = position[size + row]
+        value -= 0.5 * (remaining / prior.spread[row]) ** 2
         for column in range(row):
             growth = math.exp(position[at])
             sech = 2 / (growth + 1 / growth)
@@ -131,20 +135,30 @@ def pull_back(
                     slope * partial_slope[row, column] - partial[row, column] * restoring
                 )
             to_the_right += slope * factor[row, column]
-        sd = math.exp(position[size + row])
-        gradient[size + row] = to_the_right + 1 - (sd / prior.spread[row]) ** 2
+        sd = position[size + row]
+        gradient[size + row] = to_the_right / sd - sd / prior.spread[row] ** 2
+
+
+def with_positive_sds(prior: Prior, positions: Floats) -> Floats:
+    """The same covariances, for one position or for rows of them."""
+    size, tastes = len(prior.terms), len(prior.spread)
+    rows, columns = np.tril_indices(tastes, -1)
+    signs = np.sign(positions[..., size : size + tastes])
+    flips = np.concatenate([signs, signs[..., rows] * signs[..., columns]], axis=-1)
+    return np.concatenate([positions[..., :size], positions[..., size:] * flips], axis=-1)
 
 
 def constrain(prior: Prior, positions: Floats) -> Floats:
     """For each row of positions: the means, the sds, and the correlations below the diagonal."""
     size, tastes = len(prior.terms), len(prior.spread)
     rows, columns = np.tril_indices(tastes, -1)
+    positions = with_positive_sds(prior, positions)
     partial = np.tile(np.eye(tastes), (len(positions), 1, 1))
     partial[:, rows, columns] = np.tanh(positions[:, size + tastes :])
     factor = partial.copy()
     factor[:, :, 1:] *= np.sqrt(1 - partial[:, :, :-1] ** 2).cumprod(axis=2)
     correlations = (factor @ factor.swapaxes(1, 2))[:, rows, columns]
-    sds = np.exp(positions[:, size : size + tastes])
+    sds = positions[:, size : size + tastes]
     return np.hstack([coefficients_of(prior, positions[:, :size]), sds, correlations])
 
 

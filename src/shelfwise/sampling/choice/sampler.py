@@ -12,7 +12,7 @@ from shelfwise.sampling.choice.chain import ChoiceChain, Dynamics
 from shelfwise.sampling.choice.density import log_density, point_at
 from shelfwise.sampling.choice.lanes import LANES
 from shelfwise.sampling.choice.likelihood import Choices, pack
-from shelfwise.sampling.choice.population import Prior
+from shelfwise.sampling.choice.population import Prior, with_positive_sds
 from shelfwise.sampling.choice.sites import SiteAverage, whiten
 from shelfwise.sampling.choice.start import first_guess, pooled_mode
 
@@ -43,7 +43,7 @@ def sample_choices(
         for rng in runner.generators:
             white = rng.standard_normal(model.sites.shift.shape)
             start = position.copy()
-            start[len(mode) : len(mode) + tastes] += rng.uniform(-0.3, 0.3, tastes)
+            start[len(mode) : len(mode) + tastes] *= rng.uniform(0.7, 1.4, tastes)
             chains.append(ChoiceChain(model, point_at(prior, start, white), seats, rng))
         _warm_up(runner, chains)
         return runner.sample(chains, draws or DEFAULT_DRAWS), mode / errors
@@ -84,7 +84,7 @@ def _warm_up(runner: Runner, chains: Sequence[ChoiceChain]) -> None:
             tuners[0].average.merge(tuner.average)
         model = chains[0].model._replace(sites=tuners[0].average.sites())
         for chain in chains:
-            position = chain.point.position
+            position = with_positive_sds(model.prior, chain.point.position)
             white = whiten(model, position, chain.point.values)
             chain.move_to(model, point_at(model.prior, position, white))
         scale = _scale(chains)

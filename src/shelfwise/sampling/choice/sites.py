@@ -59,7 +59,7 @@ class SiteAverage:
 
 
 def whiten(model: Model, position: Floats, values: Floats) -> Floats:
-    """The white coordinates that give the households these values."""
+    """The white coordinates that give the households these values. No sd may be negative."""
     size, tastes = len(model.prior.terms), len(model.prior.spread)
     covariance = empty_covariance(tastes)
     set_covariance(model.prior, position, covariance)

@@ -46,7 +46,7 @@ def first_guess(trips: Trips, prior: Prior, mode: Floats) -> tuple[Model, Floats
     size, tastes, blocks = len(prior.terms), len(prior.spread), len(trips.totals)
     position = np.zeros(dimensions(prior))
     position[:size] = mode
-    position[size : size + tastes] = np.log(prior.spread / 2)
+    position[size : size + tastes] = prior.spread / 2
     if prior.logged >= 0:
         position[prior.logged] = np.log(max(-mode[prior.logged], _LEAST_RESPONSE))
     position[:size] = position[:size].clip(prior.mean - 4 * prior.sd, prior.mean + 4 * prior.sd)
