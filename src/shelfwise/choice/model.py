@@ -75,7 +75,7 @@ class ChoiceModel:
                 "the model is pooled. Leave out one or the other."
             )
         limits.check_tastes(len(self._tastes), len(panel.households))
-        self.sampled = sorted(self.terms, key=lambda term: (not term.varies, term.name != "price"))
+        self.sampled = sorted(self.terms, key=lambda term: (not term.varies, term.name == "price"))
 
     def prior(self) -> Prior:
         """In the sampler's units and order."""

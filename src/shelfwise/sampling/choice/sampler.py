@@ -22,7 +22,8 @@ _LAST_WINDOW = 30  # tunes the step alone
 _ACCEPTANCE = 0.8
 _LONGEST_STEP = 1.0
 _POOLED_TRIPS = 32  # a lane, when households do not matter
-DURATION = 3.0
+_WARM_UP_DURATION = 3.0
+_LONGEST_DURATION = 8.0
 
 
 def sample_choices(
@@ -55,6 +56,7 @@ class _Tuner:
     def __init__(self, chain: ChoiceChain, length: int) -> None:
         self.average = SiteAverage(chain.model.trips, chain.model.prior)
         self.log_steps: list[float] = []
+        self.positions: list[Floats] = []
         self._chain, self._length = chain, length
 
     def __call__(self, count: int) -> None:
@@ -66,6 +68,7 @@ class _Tuner:
             step = min(chain.dynamics.step * math.exp(change), _LONGEST_STEP)
             chain.dynamics = chain.dynamics._replace(step=step)
             self.log_steps.append(math.log(step))
+            self.positions.append(chain.point.position)
             if done % 2 and done >= self._length // 4:
                 self.average.add(chain.point.values)
 
@@ -74,7 +77,7 @@ def _warm_up(runner: Runner, chains: Sequence[ChoiceChain]) -> None:
     scale, step = _scale(chains), 0.2
     for window, length in enumerate((*_WINDOWS, _LAST_WINDOW)):
         for chain in chains:
-            chain.dynamics = Dynamics(scale, step, DURATION)
+            chain.dynamics = Dynamics(scale, step, _WARM_UP_DURATION)
         tuners = [_Tuner(chain, length) for chain in chains]
         runner.warm_up(tuners, length)
         step = math.exp(np.mean([tuner.log_steps[length // 2 :] for tuner in tuners]))
@@ -88,8 +91,12 @@ def _warm_up(runner: Runner, chains: Sequence[ChoiceChain]) -> None:
             white = whiten(model, position, chain.point.values)
             chain.move_to(model, point_at(model.prior, position, white))
         scale = _scale(chains)
+    positions = with_positive_sds(model.prior, np.vstack([tuner.positions for tuner in tuners]))
+    # About a quarter of an orbit of the parameter that has the farthest to go.
+    farthest = (positions.std(axis=0) / np.linalg.norm(scale, axis=1)).max()
+    duration = float(np.clip(1.6 * farthest, 1.5, _LONGEST_DURATION))
     for chain in chains:
-        chain.dynamics = Dynamics(scale, step, DURATION)
+        chain.dynamics = Dynamics(scale, step, duration)
 
 
 def _scale(chains: Sequence[ChoiceChain]) -> Floats:
