@@ -72,3 +72,9 @@ def test_a_stray_cell_is_named(column, cell):
 def test_plain_numbers_stay_numbers(column):
     times = column(["1999", "2021.0", ""]).times("x")
     assert (times.dtype, times.to_list()) == (pl.Float64, [1999, 2021, None])
+
+
+def test_day_counts_are_dates_only_under_a_name_that_says_so(read):
+    table = read("Sale date,Receipt\n44197,44197\n44259.5,44259\n")
+    assert table.times("Sale date").to_list() == [datetime(2021, 1, 1), datetime(2021, 3, 4, 12)]
+    assert table.times("Receipt").to_list() == [44197, 44259]

@@ -35,8 +35,6 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("wanted", [(), ("log(Price)", "Brand/Name")])
 def test_every_form_reads_as_the_clean_file(read, form, wanted):
-    if form == "title with commas" and not wanted:
-        wanted = ["price"]
     table = read(FORMS[form], wanted)
     assert table.text("Name").to_list() == ["Crème brûlée", "Skyr", "Quark"]
     assert table.labels("Brand").to_list() == ["Müller", "Arla", "Arla"]
@@ -100,3 +98,25 @@ def test_a_header_that_starts_as_zlib_data_does_is_text(read):
 def test_unreadable_files_are_refused_with_the_cause(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("Name\tPrice\n" + "a, b, c\t1,200.50\n" * 30, [1200.5] * 30),
+        ("Price\n1,5\n2,25\n", [1.5, 2.25]),
+        ("Price\n\nName,Price\nPrice,3\n", [3]),
+    ],
+)
+def test_commas_and_words_in_the_data_do_not_mislead(read, text, values):
+    assert read(text, ["price"]).numbers("Price").tolist() == values
+
+
+@pytest.mark.parametrize("top", ["CPI, all items\n", "Series:,CU00\nArea:,US\nBase:,1982\n\n"])
+def test_a_narrow_table_is_found_without_hints(read, top):
+    assert read(top + "Date,Index\n2020-01,1.5\n2020-02,1.6\n").columns == ["Date", "Index"]
+
+
+@pytest.mark.parametrize("rows", ["a,b\nc,d\n\ne,f\ng,2\n", "a,NA\nc,1\ne,2\ng,2\n"])
+def test_rows_of_words_are_not_taken_for_the_header(read, rows):
+    assert len(read("name,size\n" + rows)) == 4

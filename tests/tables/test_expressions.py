@@ -73,6 +73,8 @@ def test_a_blank_label_lost_to_a_negation_is_pointed_out(read):
         ('"RRP$"', [1200.5, 9.99, 0, 19.99]),
         ("coalesce(cast(split_part(Figs, ' ', 1) AS INT), 0)", [3, 0, 12, 1]),
         ("coalesce(regexp_extract(figs, '^\\d+'), 0)", [3, 0, 12, 1]),
+        ("2 * coalesce(split_part(Figs, ' ', 1), 0)", [6, 0, 24, 2]),
+        ("cast(regexp_extract(Offer, '[0-9]+') AS DOUBLE PRECISION)", [5, np.nan, 20, 30]),
         ("Theme = 'duplo'", [1, 1, 0, 1]),
         ("CASE Theme WHEN 'duplo ' THEN 1 ELSE 2 END", [1, 1, 2, 1]),
         ("CASE WHEN Offer = 'tbd' THEN 0 ELSE Offer END", [5, 0, 20, 30]),
@@ -151,3 +153,12 @@ def test_an_expression_cannot_open_a_file(read, tmp_path, sql):
 def test_bad_derivations_name_the_cause(read, formula, message):
     with pytest.raises(InputError, match=message):
         read(SHOP, derive=formula)
+
+
+def test_a_misspelt_label_is_pointed_out(read):
+    assert "Did you mean 'Gear'" in read(SHOP, where="\"Set type\" <> 'Gaer'").filtered().notes[0]
+
+
+def test_long_ids_are_compared_digit_for_digit(read):
+    text = "id,n\n9007199254740993,1\n9007199254740992,2\n"
+    assert read(text, where="id = 9007199254740993").filtered().numbers("n").tolist() == [1]

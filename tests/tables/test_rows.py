@@ -95,3 +95,14 @@ def test_blank_cells_may_be_left_off_the_ends_of_rows(read):
     table = read(HEADER.replace("\n", ",Notes\n") + ITEMS + 'Kefir,Arla,500,1.5,"a,\nb"\n')
     assert table.text("Notes").to_list() == [None, None, None, "a,\nb"]
     assert "3 rows" in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,size,price\n1,5,2\n2,6,3\n3,8,\n",
+        "name,grams,price\n" + "pot,100,2\n" * 12 + "Total,1000,3\n",
+    ],
+)
+def test_one_chance_resemblance_makes_no_total(read, text):
+    assert read(text).dropped.is_empty()

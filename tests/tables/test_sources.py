@@ -92,7 +92,7 @@ def test_the_sheet_is_the_one_named_or_the_only_one_that_fits(read):
     check(read(workbook(About=[["Read me"], ["Prices by year"]], Sales=ROWS), ["Price"]))
     both = workbook(North=ROWS[:2], South=ROWS)
     check(read(both, sheet="south"))
-    with pytest.raises(InputError, match="'North', 'South'. Use --sheet"):
+    with pytest.raises(InputError, match=r"'North', 'South'\. Use --sheet"):
         read(both, ["Price"])
     with pytest.raises(InputError, match="Did you mean 'South'"):
         read(both, sheet="Soth")

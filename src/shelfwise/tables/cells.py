@@ -9,7 +9,7 @@ from shelfwise.tables.labels import fold
 
 # Missing where a number, date or flag is due. As labels these are text like any other.
 MISSING = (
-    *("na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "nat", "null", "(null)", "\\n"),
+    *("", "na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "nat", "null", "(null)", "\\n"),
     *("none", "missing", "unknown", "(blank)", "-", "--", "–", "—", ".", "..", "?"),
 )
 _YES = ("yes", "y", "true", "t", "on", "x", "✓", "✔", "ja", "oui", "sí", "si", "wahr", "vrai")
@@ -67,4 +67,4 @@ def as_text(column: pl.Series) -> pl.Series:
     if column.dtype == pl.Datetime:
         written = column.dt.strftime("%Y-%m-%d %H:%M:%S%.f")
         return written.str.strip_suffix(" 00:00:00")
-    return column.cast(pl.String)
+    return column if column.dtype == pl.String else column.cast(pl.String)

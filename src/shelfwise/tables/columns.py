@@ -1,16 +1,16 @@
-"""A file's columns by name. Each is typed once, when first asked for, on the evidence of all rows."""
+"""A file's columns by name. Each is typed once, when first asked for, by all of its rows."""
 
+import re
 from collections.abc import Callable, Sequence
-from functools import cache
-from typing import Any, TypeVar
+from functools import cached_property
+from typing import Any, Literal, TypeVar
 
-import numpy as np
 import polars as pl
 
 from shelfwise.arrays import Ints
 from shelfwise.errors import InputError, nearest_match
 from shelfwise.tables.cells import MISSING, Typed, as_text, read_flags, where
-from shelfwise.tables.dates import TIME, digits_as_dates, is_date, read_dates
+from shelfwise.tables.dates import TIME, digits_as_dates, is_date, read_dates, serial_dates
 from shelfwise.tables.grid import Grid
 from shelfwise.tables.labels import fold, respellings, stripped
 from shelfwise.tables.numbers import Convention, proven_marks, read_numbers, rough_numbers
@@ -18,8 +18,9 @@ from shelfwise.tables.options import DecimalMark, TableOptions
 from shelfwise.tables.rows import is_plain
 
 T = TypeVar("T")
+Kind = Literal["number", "date", "text"]
 _SAMPLE_CELLS = 20_000  # looked at, across all columns, for the decimal mark
-_SAMPLE_ROWS = 2_000  # looked at to tell a column's kind
+_SAMPLE_VALUES = 500  # distinct cells looked at to tell a column's kind
 
 
 def _once(method: Callable[["Columns", str], T]) -> Callable[["Columns", str], T]:
@@ -59,18 +60,17 @@ class Columns:
             self.names.append(name)
             aliases = {f"{name}#{n}": at for n, at in enumerate(positions, 1) if positions[1:]}
             for alias, position in (aliases | {name: positions[0]}).items():
-                self._cells[alias] = cells[:, position].alias(alias)
+                self._cells[alias] = cells[:, position]
                 if stored is not None:
                     self._stored[alias] = stored[:, position]
             if not all(self._cells[alias].equals(self._cells[name]) for alias in aliases):
                 self._clashes.add(name)
         self._keys = dict(zip(self._cells, fold(self._cells), strict=True))
-        self._elsewhere = cache(self._proven_marks)
 
     def add(self, name: str, values: pl.Series, check: Callable[[Ints], None]) -> None:
         """Add a derived column."""
         self.names.append(name)
-        self._cells[name], self._checks[name] = values.alias(name), check
+        self._cells[name], self._checks[name] = values, check
         self._keys[name] = fold([name]).item()
 
     def note(self, sentence: str) -> None:
@@ -162,11 +162,11 @@ class Columns:
                 return Typed(values)
             problem = "this is infinite, as after a division by zero. Correct it or leave it out."
             return Typed(values.set(infinite, None), where(infinite, problem))
-        convention = Convention(self.options.decimal, self._separator, self._elsewhere)
+        convention = Convention(self.options.decimal, self._separator, lambda: self._proven_marks)
         if (stored := self._stored.get(name)) is not None and stored.count():
             typed = read_numbers(self.text(name).set(stored.is_not_null(), None), convention)
             return Typed(stored.fill_null(typed.values), typed.problems, typed.units, typed.note)
-        typed = read_numbers(self.text(name), convention)
+        typed = read_numbers(as_text(cells).replace("", None), convention)
         return self.flags(name) if typed.problems is not None and self.is_flag(name) else typed
 
     @_once
@@ -184,8 +184,13 @@ class Columns:
 
     @_once
     def times(self, name: str) -> Typed:
-        if self.kind(name) != "number":
+        is_iso = self.text(name).head(100).str.contains("^[0-9]{4}-").all(ignore_nulls=False)
+        if is_iso or self.kind(name) != "number":
             return self.dates(name)
+        if re.search("date|datum", name, re.IGNORECASE) and (
+            days := serial_dates(self.numbers(name))
+        ):
+            return days
         is_float = self._cells[name].dtype.is_float()
         dashed = digits_as_dates(self.text(name))
         if dashed is None or (is_float and self.text(name).str.contains(r"\.").any()):
@@ -194,7 +199,7 @@ class Columns:
 
     @_once
     def is_flag(self, name: str) -> bool:
-        if self._cells[name].head(_SAMPLE_ROWS).n_unique() > 50:
+        if self._cells[name].head(_SAMPLE_VALUES).n_unique() > 50:
             return False
         flags = self.flags(name)
         return flags.problems is None and flags.values.count() > 0
@@ -204,34 +209,34 @@ class Columns:
         """Whether its digits are padded with zeros, as in 0012: an id, not an amount."""
         if self._cells[name].dtype != pl.String:
             return False
-        padded = self._sample(name).str.contains(r"^0[0-9]+$")
-        lengths = self._sample(name).filter(self._sample(name).str.contains(r"^[0-9]+$"))
-        return bool(padded.any() and (lengths.str.len_bytes().n_unique() == 1 or padded.sum() > 2))
+        cells = self._commonest(name)["cell"]
+        digits = cells.filter(cells.str.contains("^[0-9]+$"))
+        padded = digits.str.contains("^0.").sum()
+        return padded > 2 or (padded > 0 and digits.str.len_bytes().n_unique() == 1)
 
     @_once
-    def kind(self, name: str) -> str:
+    def kind(self, name: str) -> Kind:
         """'number', 'date' or 'text', by what most cells, or most distinct cells, are."""
         if self._cells[name].dtype.is_numeric() or not self.text(name).count():
             return "number"
-        counts = self._sample(name).alias("cell").value_counts()
-        for kind, fits in (("number", lambda c: rough_numbers(c).is_not_null()), ("date", is_date)):
-            share = counts.filter(fits(counts["cell"]))["count"]
-            if 2 * share.sum() > counts["count"].sum() or 2 * len(share) > len(counts):
-                return kind
-        return "text"
+        counts = self._commonest(name)
+
+        def mostly(fits: pl.Series) -> bool:
+            share = counts["count"].filter(fits)
+            return 2 * share.sum() > counts["count"].sum() or 2 * len(share) > len(counts)
+
+        if mostly(rough_numbers(counts["cell"]).is_not_null()):
+            return "number"
+        return "date" if mostly(is_date(counts["cell"])) else "text"
 
     @_once
-    def _sample(self, name: str) -> pl.Series:
-        """Folded cells that are not missing, picked by their hash so that row order is no matter."""
-        text = self.text(name).drop_nulls()
-        if len(text) > _SAMPLE_ROWS:
-            counts = text.alias("cell").value_counts()
-            counts = counts.bottom_k(_SAMPLE_ROWS, by=pl.col("cell").hash())
-            repeats = (counts["count"] * (_SAMPLE_ROWS / counts["count"].sum())).ceil()
-            text = counts["cell"].gather(np.repeat(np.arange(len(counts)), repeats.cast(int)))
-        tidy = fold(text)
-        return tidy.filter(~tidy.is_in(MISSING))
+    def _commonest(self, name: str) -> pl.DataFrame:
+        """Folded cells that are not missing, and their counts. The order of rows plays no part."""
+        counts = self.text(name).drop_nulls().alias("cell").value_counts()
+        counts = counts.top_k(_SAMPLE_VALUES, by=["count", pl.col("cell").hash()])
+        return counts.with_columns(cell=fold(counts["cell"])).filter(~pl.col("cell").is_in(MISSING))
 
+    @cached_property
     def _proven_marks(self) -> set[DecimalMark]:
         written = [
             cells if (stored := self._stored.get(name)) is None else cells.filter(stored.is_null())

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 from functools import cache
 from typing import get_args
 
@@ -42,26 +42,40 @@ _DIGIT_DATES = {
     rf"^{_YEAR}\.?{_MONTH}$": "${1}-${2}",
     rf"^{_MONTH}\.{_YEAR}$": "${2}-${1}",
 }
+_SERIAL_1970 = 25_569
 _LAST_SHORT_YEAR = 2068  # as in POSIX; a fixed year keeps results repeatable
 
 
 def read_dates(text: pl.Series, order: DateOrder | None) -> Typed:
     """Read a column of stripped text. One order of day, month and year holds for all of it."""
-    for layout, length in (("%Y-%m-%d", 10), ("%Y-%m-%d %H:%M:%S", 19), ("%Y-%m-%dT%H:%M:%S", 19)):
-        if (text.str.len_bytes() == length).all():
+    for layout in ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S"):
+        if text.head(20).str.to_datetime(layout, time_unit="us", strict=False).count():
             iso = text.str.to_datetime(layout, time_unit="us", strict=False)
-            if iso.count() == text.count() and (iso.dt.year() >= 1000).all():
+            # polars takes 21-04-03 for a day in the year 21.
+            if iso.count() == text.count() and (iso >= datetime(1000, 1, 1)).all():
                 return Typed(iso)
     return by_distinct(text, lambda tidy: _read(tidy, order))
 
 
 def digits_as_dates(text: pl.Series) -> pl.Series | None:
     """A column such as 20210304 or 202103 with dashes put in, or None if it is any other."""
+    if text.head(100).str.contains("[0-9][^0-9.]").any():
+        return None
     text = text.set(text.str.to_lowercase().is_in(MISSING).fill_null(False), None)
     for pattern, dashed in _DIGIT_DATES.items():
         if text.count() and text.str.contains(pattern).all():
             return text.str.replace(pattern, dashed)
     return None
+
+
+def serial_dates(numbers: Typed) -> Typed | None:
+    """A spreadsheet's day counts as dates, or None unless all fall in the years 1954 to 2064."""
+    days = numbers.values
+    if not days.count() or not days.is_between(20_000, 60_000).all():
+        return None
+    values = ((days - _SERIAL_1970) * 86_400).round().cast(pl.Int64) * 1_000_000
+    note = "holds a spreadsheet's day counts, read as dates: 44197 is 1 January 2021."
+    return Typed(values.cast(TIME), numbers.problems, note=note)
 
 
 def is_date(text: pl.Series) -> pl.Series:

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 
@@ -12,7 +12,7 @@ import polars as pl
 
 from shelfwise.arrays import Ints
 from shelfwise.errors import InputError
-from shelfwise.tables.grid import HEADER_SEARCH_ROWS, Grid, find_header
+from shelfwise.tables.grid import HEADER_SEARCH_ROWS, Grid, find_header, hinted_names
 from shelfwise.tables.limits import check_shape
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
@@ -31,12 +31,14 @@ def read_delimited(name: str, data: bytes, wanted: Sequence[str]) -> Grid:
     if declared := re.match(rb'"?sep=([,;\t|:~^ ])"?[,;\t]*\n', data, re.IGNORECASE):
         data, separator, escape = data[declared.end() :], declared[1].decode(), None
     else:
-        separator, escape = _dialect(data)
+        separator, escape = _dialect(data, wanted)
     cells, counts = _split(name, data, separator, escape)
     header, _ = find_header(name, cells, wanted)
 
     def field_counts() -> Ints:
-        return (_count_fields(data, separator) if counts is None else counts)[header + 1 :]
+        return (_count_fields(data, separator, *cells.shape) if counts is None else counts)[
+            header + 1 :
+        ]
 
     top = _records(data[:_WIDTH_SAMPLE], separator, escape, strict=False)
     written = len(next(islice(top, header, None), cells.columns))
@@ -63,10 +65,10 @@ def _as_utf8(name: str, data: bytes) -> bytes:
         raise InputError(f"{name}, line {line}: this is not readable as text. {remedy}") from None
     if "\0" in text:
         raise InputError(f"{name} is not a text file. {remedy}")
-    return text.removeprefix("\ufeff").encode()
+    return text.replace("\ufeff", "").encode()  # files pasted together keep their marks
 
 
-def _dialect(data: bytes) -> tuple[str, str | None]:
+def _dialect(data: bytes, wanted: Sequence[str]) -> tuple[str, str | None]:
     """The separator, and the backslash if that is how the file escapes its quotes."""
     from clevercsv import Detector
 
@@ -74,13 +76,22 @@ def _dialect(data: bytes) -> tuple[str, str | None]:
     if len(data) > _DIALECT_SAMPLE:
         sample = sample.rpartition(b"\n")[0] or sample
     text = sample.decode(errors="ignore")
-    dialect = Detector().detect(text, delimiters=list(_SEPARATORS)) if text.strip() else None
-    if dialect is None or dialect.delimiter not in tuple(_SEPARATORS):
-        return max(_SEPARATORS, key=text.count), None
+    # Only what separates the header's names can be the separator, however many commas follow.
+    hints = hinted_names(wanted)
+    lines = text.lower().split("\n")
+    hits = [sum(hint in line for hint in hints) for line in lines]
+    heading = "".join(line for line, count in zip(lines, hits, strict=True) if count == max(hits))
+    candidates = [mark for mark in _SEPARATORS if mark in heading]
+    if not candidates and heading.strip('" ') in hints:
+        return "\t", None  # a single column
+    candidates = candidates or list(_SEPARATORS)
+    dialect = Detector().detect(text, delimiters=candidates) if text.strip() else None
+    if dialect is None or dialect.delimiter not in candidates:
+        return max(candidates, key=text.count), None
     return dialect.delimiter, "\\" if dialect.escapechar == "\\" and '\\"' in text else None
 
 
-def _records(data: bytes, separator: str, escape: str | None, strict: bool) -> "csv.Reader":
+def _records(data: bytes, separator: str, escape: str | None, strict: bool) -> Iterator[list[str]]:
     lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", errors="ignore", newline="")
     padded = _is_padded(data, separator)
     return csv.reader(
@@ -99,7 +110,7 @@ def _split(
 ) -> tuple[pl.DataFrame, Ints | None]:
     """The cells, and how many each row has if that is known already."""
     check = partial(check_shape, name)
-    lines = data.count(b"\n")
+    lines = _count(data, "\n")
     rows: list[list[str]] = []
     try:
         top = _records(data[:_WIDTH_SAMPLE], separator, escape, strict=False)
@@ -133,15 +144,22 @@ def _split(
     counts = np.array([len(row) for row in rows])
     width = int(counts.max(initial=1))
     check(len(rows) - 1, width)
-    lists = pl.Series(rows, dtype=pl.List(pl.String))
-    columns = {f"column_{at}": lists.list.get(at, null_on_oob=True) for at in range(width)}
-    return pl.DataFrame(columns), counts
+    columns = {
+        f"column_{at}": [r[at] if at < len(r) else None for r in rows] for at in range(width)
+    }
+    return pl.DataFrame(columns, dict.fromkeys(columns, pl.String)), counts
 
 
-def _count_fields(data: bytes, separator: str) -> Ints:
+def _count(data: bytes, character: str) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
+
+
+def _count_fields(data: bytes, separator: str, rows: int, width: int) -> Ints:
     """The cells written in each row: polars does not tell an absent cell from an empty one."""
-    raw = np.frombuffer(data, np.uint8)
-    marks = raw[(raw == ord(separator)) | (raw == ord("\n")) | (raw == ord('"'))]
+    if b'"' not in data and _count(data, separator) == rows * (width - 1):
+        return np.full(rows, width)
+    others = bytes(set(range(256)) - set(f'{separator}\n"'.encode()))
+    marks = np.frombuffer(data.translate(None, others), np.uint8)
     is_quote = marks == ord('"')
     breaks = marks[~(np.logical_xor.accumulate(is_quote) | is_quote)]
     return np.diff(np.flatnonzero(breaks == ord("\n")), prepend=-1, append=len(breaks))

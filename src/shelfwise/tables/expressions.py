@@ -81,7 +81,8 @@ def _blaming(option: str, sql: str) -> Iterator[None]:
     except InputError as error:
         raise InputError(f"{start} {error}") from None
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        cause = str(error).partition("\n")[0]
+        # polars speaks of placeholders and its own plan, which would mean nothing to the user.
+        cause = re.sub(r"(?s) in column '\w+'| \(lhs.*|\n.*", "", str(error))
         if "unable to parse" in cause or "sql parser error" in cause:
             cause = 'this is not valid SQL. A column name with spaces goes in "double" quotes'
         raise InputError(f"{start} It cannot be worked out: {cause}.") from None

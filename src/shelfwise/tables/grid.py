@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import polars as pl
 
 from shelfwise.arrays import Ints
 from shelfwise.errors import InputError
+from shelfwise.tables.cells import MISSING
 from shelfwise.tables.labels import fold
 
 HEADER_SEARCH_ROWS = 100
@@ -33,46 +35,38 @@ def find_header(name: str, cells: pl.DataFrame, wanted: Sequence[str]) -> tuple[
     top = cells.head(HEADER_SEARCH_ROWS)
     folded = fold(pl.concat(top.get_columns())).to_list() if top.width else []
     rows = [[cell for cell in folded[start :: len(top)] if cell] for start in range(len(top))]
-    widest = max(map(len, rows), default=0)
-    if not widest:
+    sizes = [len(row) for row in rows if row]
+    if not sizes:
         raise InputError(f"{name} is empty, or its first {HEADER_SEARCH_ROWS} rows are.")
+    width = 1 if 2 * sizes.count(1) > len(sizes) else max(sizes)
+    # Titles are narrow, and so are lines such as "Exported:, 4 March" but for their colons.
+    wide = [at for at, row in enumerate(rows) if 2 * len(row) > width and row[0][-1] != ":"]
+    wide = wide or [at for at, row in enumerate(rows) if row]
     has_numbers = [any(map(_NUMBER_LIKE.fullmatch, row)) for row in rows]
-    wide = [position for position, row in enumerate(rows) if 2 * len(row) > widest]
-    likely = _by_shape(wide, has_numbers)
+    worded = list(takewhile(lambda at: not has_numbers[at], wide))
+    likely = wide[0]
+    # Where rows of numbers follow a few rows of words, the fullest and last of those names them.
+    if worded and sum(has_numbers) >= max(len(worded), 0.8 * (len(wide) - len(worded))):
+        likely = max(worded, key=lambda at: (len(set(rows[at]) - set(MISSING)), at))
+    hints = hinted_names(wanted)
 
-    data_start = next((row for row in wide if row > likely and has_numbers[row]), likely + 1)
-    hints = set(fold(part for hint in wanted for part in _names_in(hint))) - {""}
-
-    def score(position: int) -> int:
-        row = rows[position]
-        exact = hints.intersection(row)
-        if has_numbers[position] or position >= data_start:
-            return 2 * len(exact)
-        stems = sum(any(c.startswith(h) or c.endswith(h) for c in row) for h in hints - exact)
+    def score(at: int) -> int:
+        exact = hints.intersection(rows[at])
+        others = hints - exact if at in worded or at <= likely else ()
+        stems = sum(any(c.startswith(h) or c.endswith(h) for c in rows[at]) for h in others)
         return 2 * len(exact) + stems
 
     # A lone cell is a title, whatever it says.
-    candidates = [position for position, row in enumerate(rows) if len(row) >= min(2, widest)]
-    best = max(candidates, key=lambda row: (score(row), row == likely, len(rows[row]), -row))
-    if score(best) <= 1 and best not in wide:
+    candidates = [at for at, row in enumerate(rows) if len(row) >= min(2, width)]
+    best = max(candidates, key=lambda at: (score(at), at in wide, len(rows[at]), -at))
+    if score(best) < (1 if best in wide else 2):
         best = likely
     if not score(best) and all(map(_NUMBER_LIKE.fullmatch, rows[best])):
         raise InputError(f"{name} has no header: row {best + 1} holds numbers. Add column names.")
     return best, score(best)
 
 
-def _by_shape(wide: list[int], has_numbers: list[bool]) -> int:
-    """The top of the block of full rows in which words first give way to numbers."""
-    top = wide[0]
-    for previous, row, following in zip([wide[0], *wide], wide, wide[1:], strict=False):
-        if row > previous + 1:
-            top = row
-        if not has_numbers[row] and has_numbers[following]:
-            return top
-    return wide[0]
-
-
-def _names_in(hint: str) -> list[str]:
-    """A hint as it stands, and the column names inside 'log(A)' and 'A/B'."""
-    inner = re.sub(r"^\w+\((.*)\)$", r"\1", hint.strip())
-    return [hint, inner, *inner.split("/")]
+def hinted_names(wanted: Sequence[str]) -> set[str]:
+    """Each hint as it stands, and the column names inside 'log(A)' and 'A/B', all folded."""
+    inner = [re.sub(r"^\w+\((.*)\)$", r"\1", hint.strip()) for hint in wanted]
+    return set(fold([*wanted, *inner, *"/".join(inner).split("/")])) - {""}

@@ -9,7 +9,7 @@ MAX_BYTES = 2_000_000_000
 MAX_WORKBOOK_BYTES = 500_000_000  # its cells pass through Python objects, at far greater cost
 MAX_EXPRESSION_TOKENS = 5_000
 MAX_EXPRESSION_OPERATORS = 400  # polars recurses once for each
-MAX_EXPRESSION_DEPTH = 30
+MAX_EXPRESSION_DEPTH = 20
 
 _REMEDY = "Save only the rows and columns that the analysis needs."
 

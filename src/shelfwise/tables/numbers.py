@@ -29,18 +29,17 @@ class Convention:
     """What is known of a file's decimal mark from outside the column being read."""
 
     given: DecimalMark | None = None
-    separator: str | None = None  # "," too for frames and workbooks, which no locale has touched
+    separator: str | None = None  # "," for frames too, whose text no locale has touched
     elsewhere: Callable[[], set[DecimalMark]] = set  # the marks that the other columns prove
 
 
 def read_numbers(text: pl.Series, convention: Convention) -> Typed:
-    """Read a column of stripped text. One decimal mark holds for all of it."""
+    """Read a column of text. One decimal mark holds for all of it."""
     plain = text.cast(pl.Float64, strict=False)
     if plain.count() == text.count() and plain.is_finite().all():
-        either = text.str.contains(_EITHER_WAY).sum()
-        if not either:
-            return Typed(plain)
-        if convention.given != "," and text.str.contains(".", literal=True).sum() > either:
+        top = text.head(100)
+        is_proven = (top.str.contains(".", literal=True) & ~top.str.contains(_EITHER_WAY)).any()
+        if (is_proven and convention.given != ",") or not text.str.contains(_EITHER_WAY).any():
             return Typed(plain)
     return by_distinct(text, lambda tidy: _read(tidy, convention))
 

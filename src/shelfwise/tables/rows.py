@@ -19,7 +19,7 @@ TOTALS_REASON = "totals row"
 FOOTNOTE_REASON = "note under the table"
 
 _NOTE = re.compile(
-    r"[*†©]|#\s|\(?\d+ (rows?|records?)\b|(sources?|notes?|quelle)\s*\d*:"
+    r"[*†©]|[-=_`~]{3,}$|#\s|\(?\d+ (rows?|records?)\b|(sources?|notes?|quelle)\s*\d*:"
     r"|(generated|exported|printed|downloaded|created) (on|at|by|from)\b|end of (report|file)",
     re.IGNORECASE,
 )
@@ -28,13 +28,14 @@ _MOST_FOOTNOTES = 50
 
 def sort_rows(grid: Grid, names: Sequence[str | None]) -> tuple[Ints, dict[str, Ints], list[str]]:
     """The positions of the data rows, those of the others by reason, and notes for the user."""
-    cells = grid.cells.select(column for column in grid.cells if is_plain(column))
+    cells = pl.DataFrame([column for column in grid.cells if is_plain(column)])
     blank = _blank(cells, len(grid.cells))
     filled = np.flatnonzero(~blank)
+    empty = InputError(f"{grid.name} has a header but no rows under it.")
     if not len(filled):
-        raise InputError(f"{grid.name} has a header but no rows under it.")
+        raise empty
     # Empty lines after the last row are not rows.
-    dropped = {BLANK_REASON: np.flatnonzero(blank[: filled[-1]])}
+    dropped: dict[str, Ints] = {BLANK_REASON: np.flatnonzero(blank[: filled[-1]])}
     kept, notes = filled, []
 
     def drop(reason: str, mask: Bools) -> None:
@@ -51,6 +52,8 @@ def sort_rows(grid: Grid, names: Sequence[str | None]) -> tuple[Ints, dict[str, 
             for row in kept[doubtful]
         ]
         drop(TOTALS_REASON, totals)
+    if not len(kept):
+        raise empty
     notes += _check_alignment(grid, names, kept)
     return kept, dropped, notes
 
@@ -61,7 +64,7 @@ def is_plain(column: pl.Series) -> bool:
 
 
 def _text(cells: pl.DataFrame, rows: Ints) -> pl.DataFrame:
-    return pl.DataFrame([stripped(as_text(column)) for column in cells[rows]])
+    return pl.DataFrame([as_text(column) for column in cells[rows]]).select(stripped(pl.all()))
 
 
 def _is_blank(column: pl.Series) -> Bools:
@@ -90,13 +93,15 @@ def _repeats_header(grid: Grid, names: Sequence[str | None]) -> Bools:
     header = fold(name for name in names if name)
     spellings = [*header, *filter(None, names), *header.str.to_uppercase()]
     rows = stripped(cells[:, 0]).is_in(spellings).arg_true()
+    if rows.is_empty():
+        return repeats
     found = pl.DataFrame([fold(column) for column in cells[rows]])
     same = np.all([c.eq_missing(name) for c, name in zip(found, header, strict=True)], axis=0)
     shuffled = np.all([(c.is_in(header.to_list())).fill_null(False) for c in found], axis=0) & ~same
-    for position in np.flatnonzero(shuffled):
+    for position in np.flatnonzero(shuffled).tolist():
         if sorted(found.row(position)) == sorted(header):
             raise InputError(
-                f"{grid.name}, row {rows[int(position)] + grid.first_row}: the header appears again"
+                f"{grid.name}, row {rows[position] + grid.first_row}: the header appears again"
                 " with its columns in another order. Put both parts in the same order."
             )
     repeats[rows.to_numpy()[same]] = True
@@ -122,7 +127,7 @@ def _footnotes(cells: pl.DataFrame, kept: Ints) -> Bools:
 
 def _check_alignment(grid: Grid, names: Sequence[str | None], kept: Ints) -> list[str]:
     """A row with too many or too few cells has its values under the wrong names."""
-    if grid.field_counts is None or not len(kept):
+    if grid.field_counts is None:
         return []
     width = max((position + 1 for position, name in enumerate(names) if name), default=1)
 

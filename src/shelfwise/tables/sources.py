@@ -7,7 +7,7 @@ import sys
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import polars as pl
 
@@ -19,7 +19,7 @@ from shelfwise.tables.grid import Grid
 if TYPE_CHECKING:
     import pandas
 
-Source: TypeAlias = "str | os.PathLike[str] | pl.DataFrame | pandas.DataFrame"
+Source: TypeAlias = Union[str, os.PathLike[str], pl.DataFrame, "pandas.DataFrame"]
 
 _FRAME = "the data frame"
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -38,7 +38,7 @@ def open_grid(source: Source, sheet: str | None, wanted: Sequence[str]) -> Grid:
         grid = _from_parquet(name, data) if is_parquet else read_delimited(name, data, wanted)
     elif isinstance(source, pl.DataFrame):
         limits.check_shape(_FRAME, *source.shape)
-        grid = Grid(_FRAME, source.columns, source)
+        grid = _from_polars(_FRAME, source)
     elif "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame):
         limits.check_shape(_FRAME, *source.shape)
         grid = _from_pandas(source)
@@ -88,7 +88,13 @@ def _from_parquet(name: str, data: bytes) -> Grid:
         frame = scan.collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         raise InputError(f"{name} is a damaged Parquet file. Write it again.") from None
-    return Grid(name, frame.columns, frame)
+    return _from_polars(name, frame)
+
+
+def _from_polars(name: str, frame: pl.DataFrame) -> Grid:
+    # polars reads a name such as * or ^a$ as a pattern, so the cells go by position.
+    cells = pl.DataFrame({str(position): column for position, column in enumerate(frame)})
+    return Grid(name, frame.columns, cells)
 
 
 def _from_pandas(frame: Any) -> Grid:

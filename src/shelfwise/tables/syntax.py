@@ -70,7 +70,11 @@ def parse(sql: str) -> Node:
     for position, (kind, text) in enumerate(tokens):
         word, siblings = text.lower(), stack[-1].children
         following = tokens[position + 1] if position + 1 < len(tokens) else ("", "")
-        if kind == "word":
+        if word == "precision" and siblings and siblings[-1].is_one_of("double"):
+            continue
+        if kind == "number" and text.isdigit() and len(text) > 15:
+            node = Node("string", text)  # an id: too long for a float to hold
+        elif kind == "word":
             node = _word(text, following, stack[-1])
         else:
             node = Node("column" if kind in ("name", "ticked") else kind, text)  # type: ignore[arg-type]

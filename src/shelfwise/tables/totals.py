@@ -38,18 +38,19 @@ def find_totals(read: Callable[[Ints], pl.DataFrame], count: int) -> tuple[Bools
     unique = named & labels.set(pl.Series(bare), None).is_unique().to_numpy()
     at_foot = position >= count - np.argmin(np.append(named[::-1][:_FOOT], False))
     suspect = (named & bare) | (unique & (at_foot | (position == 0)))
-    suspect[-1] = named[-1] or bare[-1]
+    suspect[-1] = named[-1] or (bare[-1] and text[always[0]][-1] is None)
     if suspect.sum() > count - 2 or not suspect.any():
         return totals, doubtful
 
-    summed, subtotal, typical, outsize, filled = _evidence(text[numeric], suspect)
+    summed, subtotal, typical, outsize, filled = _evidence(text.select(numeric), suspect)
     many = (~suspect).sum() >= _MANY
-    is_summary = (summed > 0) & (bare | many | (unique & (summed + typical >= filled)))
+    adds_up = summed + typical >= filled
+    is_summary = (summed > 0) & np.where(named, bare | many | (unique & adds_up), adds_up)
     # A total may be stale, or average some columns, or cover one block of rows.
     is_loose = (
         named & bare & ((subtotal > 0) | (at_foot & ((typical + outsize > 0) | (filled == 0))))
     )
-    is_stale = unique & many & (outsize > 0) & (_filled(text.drop(numeric)) <= 1)
+    is_stale = unique & many & (outsize >= filled.clip(1)) & (_filled(text.drop(numeric)) <= 1)
     totals = suspect & (is_summary | is_loose | is_stale)
     doubtful[-1] = named[-1] and (unique[-1] or bare[-1]) and not totals[-1]
     return totals, doubtful
@@ -69,7 +70,7 @@ def _evidence(numbers: pl.DataFrame, suspect: Bools) -> Ints:
         counts[:, suspect] += [
             _near(own, running[-1]) & exceeds,
             _near(own, np.diff(running[suspect], prepend=0)) & (own != 0),
-            _near(own, np.nanmean(items)),
+            _near(own, float(np.nanmean(items))),
             exceeds & (own > running[-1] / 2),
             np.isfinite(own),
         ]
@@ -94,7 +95,7 @@ def _filled(text: pl.DataFrame) -> Ints:
 def _bare(text: pl.DataFrame, numeric: list[str], always: list[str]) -> Bools:
     """Rows with no words but a label, which leave blank something that items fill in."""
     is_named = _labels(text).is_not_null().to_numpy()
-    return (_filled(text[always]) < len(always)) & (_filled(text.drop(numeric)) <= is_named)
+    return (_filled(text.select(always)) < len(always)) & (_filled(text.drop(numeric)) <= is_named)
 
 
 def _near(shown: Floats, exact: Floats | float) -> Bools:

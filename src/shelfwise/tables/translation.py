@@ -8,7 +8,7 @@ from typing import Literal
 
 import polars as pl
 
-from shelfwise.errors import InputError
+from shelfwise.errors import InputError, nearest_match
 from shelfwise.tables.columns import Columns
 from shelfwise.tables.dates import read_dates
 from shelfwise.tables.labels import fold, lower
@@ -22,7 +22,10 @@ _ORDERINGS = ("<", "<=", ">", ">=", "between")
 _PATTERNS = ("like", "ilike", "~", "!~")
 _COMPARISONS = (*_EQUALITIES, *_ORDERINGS, *_PATTERNS)
 _ARITHMETIC = ("+", "-", "*", "/", "//", "%")
-_PREDICATES = ("starts_with", "ends_with", "regexp_like", "nullif")
+_PREDICATES = ("starts_with", "ends_with", "regexp_like")
+_CUTS = TEXT_FUNCTIONS - {*_PREDICATES, "length", "strpos"}  # these give text
+_MOST_LABELS_SEARCHED = 5_000
+_NAN = "cast('NaN' as double)"
 # Longer runs of digits, and those with a leading zero, are ids.
 _AMOUNT = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
 
@@ -38,7 +41,7 @@ class Translation:
     def _group(self, group: Node, view: View | None, testing: bool) -> str:
         """`view` is what the surroundings expect; `testing` is set inside a comparison."""
         name = group.text
-        testing = testing or (name in _PREDICATES and name != "nullif")
+        testing = testing or name in _PREDICATES
         if name in TEXT_FUNCTIONS:
             view = "text"
         elif name in NUMBER_FUNCTIONS or name == "make_date":
@@ -74,6 +77,8 @@ class Translation:
         testing = testing or compares
         view = self._view(nodes, None if compares else view)
         whole = whole or any(node.is_one_of(*_EQUALITIES, *_ORDERINGS) for node in nodes)
+        if view == "text" and any(node.is_one_of(*_EQUALITIES) for node in nodes):
+            self._note_misspelt_labels(_operands(nodes))
         parts = []
         for position, node in enumerate(nodes):
             before, after = nodes[max(0, position - 1) : position], nodes[position + 1 :][:2]
@@ -129,11 +134,12 @@ class Translation:
     def _operand(self, node: Node, view: View | None, testing: bool, whole: bool) -> str:
         """`whole` is set where a string is compared with entire cells."""
         if node.kind == "group":
-            return self._group(node, view, testing)
+            sql = self._group(node, view, testing)
+            is_cut_out = view == "number" and node.text in _CUTS
+            return f"cast(nullif(trim({sql}), '') as double)" if is_cut_out else sql
         if node.kind == "number":
             # Left alone, 1.0 / 3 would be worked out in decimals, to seven places.
-            is_count = node.text.isdigit() and len(node.text) < 19
-            return node.text if is_count else _float(node.text)
+            return node.text if node.text.isdigit() else _float(node.text)
         if node.kind == "string":
             if whole and view == "date":
                 return self._timestamp(node.text)
@@ -149,10 +155,24 @@ class Translation:
         if view is None:
             kind = self._columns.kind(name)
             is_flag = kind == "text" and self._columns.is_flag(name)
-            view = "flag" if is_flag else "text" if kind == "text" else kind
+            view = "flag" if is_flag else kind
         if view == "text" and self._folds(testing):
             view = "folded"
         return self.inputs.setdefault((name, view), f"c{len(self.inputs)}")
+
+    def _note_misspelt_labels(self, operands: list[Node]) -> None:
+        """`Theme <> 'Dupol'` is valid, and quietly keeps every row."""
+        names = [self._name(node) for node in operands if node.kind == "column"]
+        strings = [node.text for node in operands if node.kind == "string"]
+        if len(names) != 1 or not strings or any(node.kind == "group" for node in operands):
+            return
+        labels = self._columns.text(names[0]).unique().drop_nulls()
+        absent = pl.Series(strings).filter(~fold(strings).is_in(fold(labels).implode()))
+        for text in absent.head(5) if len(labels) <= _MOST_LABELS_SEARCHED else ():
+            if hint := nearest_match(text, labels.sort()):
+                self._columns.note(
+                    f"No row of {self._columns.file} has {text!r} as its {names[0]!r}.{hint}"
+                )
 
     def _name(self, node: Node) -> str:
         advice = " Text goes in 'single' quotes, and a name with spaces in \"double\" quotes."
@@ -214,7 +234,8 @@ def _with_undefined_as_blank(nodes: list[Node], parts: list[str]) -> str:
             or (node.kind == "group" and node.text in NUMBER_FUNCTIONS)
             for node in inside
         )
-        return f"nullif(({sql}) * 1e0, cast('NaN' as double))" if is_risky else sql
+        # NULLIF copies its argument, so one inside another would double the work each time.
+        return f"nullif(({sql}) * 1e0, {_NAN})" if is_risky and _NAN not in sql else sql
 
     at = splits[0]
     return " ".join([*parts[:start], side(slice(start, at)), parts[at], side(slice(at + 1, None))])

@@ -97,7 +97,9 @@ def _cells(
                 row[left] = rows[top][left]
     text, stored = {}, {}
     for position, column in enumerate(zip(*rows, strict=True)):
-        numbers = pl.Series([c if type(c) in (int, float) else None for c in column], dtype=float)
+        numbers = pl.Series(
+            [float(c) if type(c) in (int, float) else None for c in column], dtype=pl.Float64
+        )
         words = pl.Series([_word(cell) for cell in column], dtype=pl.String)
         text[str(position)], stored[str(position)] = words.fill_null(as_text(numbers)), numbers
     return pl.DataFrame(text), pl.DataFrame(stored)
