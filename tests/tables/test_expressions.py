@@ -162,3 +162,7 @@ def test_a_misspelt_label_is_pointed_out(read):
 def test_long_ids_are_compared_digit_for_digit(read):
     text = "id,n\n9007199254740993,1\n9007199254740992,2\n"
     assert read(text, where="id = 9007199254740993").filtered().numbers("n").tolist() == [1]
+
+
+def test_numbers_are_joined_as_they_are_written(read):
+    assert read(SHOP, derive="x=concat_ws('-', Id, Pieces)").text("x")[0] == "001-7"

@@ -122,3 +122,8 @@ def test_limits(read, monkeypatch, limit, content, message):
     monkeypatch.setattr(limits, limit, 200)
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+def test_typed_percentages_do_not_mix_with_a_workbooks_fractions(read):
+    with pytest.raises(InputError, match="mixes currencies or units"):
+        read(workbook(Sales=[["x"], [0.2], ["30%"]])).numbers("x")

@@ -13,7 +13,13 @@ from shelfwise.tables.cells import MISSING, Typed, as_text, read_flags, where
 from shelfwise.tables.dates import TIME, digits_as_dates, is_date, read_dates, serial_dates
 from shelfwise.tables.grid import Grid
 from shelfwise.tables.labels import fold, respellings, stripped
-from shelfwise.tables.numbers import Convention, proven_marks, read_numbers, rough_numbers
+from shelfwise.tables.numbers import (
+    Convention,
+    proven_marks,
+    read_numbers,
+    rough_numbers,
+    with_units,
+)
 from shelfwise.tables.options import DecimalMark, TableOptions
 from shelfwise.tables.rows import is_plain
 
@@ -165,7 +171,8 @@ class Columns:
         convention = Convention(self.options.decimal, self._separator, lambda: self._proven_marks)
         if (stored := self._stored.get(name)) is not None and stored.count():
             typed = read_numbers(self.text(name).set(stored.is_not_null(), None), convention)
-            return Typed(stored.fill_null(typed.values), typed.problems, typed.units, typed.note)
+            values = stored.fill_null(typed.values)
+            return with_units(values, typed.problems, typed.units)
         typed = read_numbers(as_text(cells).replace("", None), convention)
         return self.flags(name) if typed.problems is not None and self.is_flag(name) else typed
 

@@ -140,8 +140,12 @@ def _read(tidy: pl.Series, convention: Convention) -> Typed:
             where(cells[mark].is_null() & tidy.is_not_null(), NOT_A_NUMBER),
         )
     ).to_series()
-    values, units = cells[mark].set(problems.is_not_null(), None), cells["unit"]
-    if not (units == "%").any():
+    return with_units(cells[mark].set(problems.is_not_null(), None), problems, cells["unit"])
+
+
+def with_units(values: pl.Series, problems: pl.Series | None, units: pl.Series | None) -> Typed:
+    """A number with no sign takes the column's currency, but not its percent sign."""
+    if units is None or not (units == "%").any():
         return Typed(values, problems, units)
     # Beside 20%, a bare 0.15 could be 15% or 0.15%, so it counts as another unit.
     units = units.set((units.is_null() & (values != 0)).fill_null(False), "no sign")

@@ -23,6 +23,7 @@ _PATTERNS = ("like", "ilike", "~", "!~")
 _COMPARISONS = (*_EQUALITIES, *_ORDERINGS, *_PATTERNS)
 _ARITHMETIC = ("+", "-", "*", "/", "//", "%")
 _PREDICATES = ("starts_with", "ends_with", "regexp_like")
+_JOINS = {"concat", "concat_ws"}  # other text functions take text first, then positions
 _CUTS = TEXT_FUNCTIONS - {*_PREDICATES, "length", "strpos"}  # these give text
 _MOST_LABELS_SEARCHED = 5_000
 _NAN = "cast('NaN' as double)"
@@ -56,7 +57,7 @@ class Translation:
         for position, (boundary, clause) in enumerate(clauses):
             is_test = name == "case" and (position == 0 or boundary == "when")
             is_test = is_test or (name == "if" and position == 0)
-            inner = None if is_test or (name in TEXT_FUNCTIONS - {"concat"} and position) else view
+            inner = None if is_test or (name in TEXT_FUNCTIONS - _JOINS and position) else view
             if name.startswith("regexp") and position == 1:
                 parts += [boundary, self._verbatim(clause, "(?i)" * self._folds(testing))]
             elif name == "strftime" and position == 1:
@@ -114,7 +115,7 @@ class Translation:
             if has_number and any(node.is_one_of(*_COMPARISONS) for node in nodes):
                 raise InputError(
                     "It compares a date with a number. Put a date in quotes, as in '2021-03-04',"
-                    " or compare year(COLUMN)."
+                    " or compare year(COLUMN). For the days between two dates, --derive them first."
                 )
             if strings and not is_ordered and not any(re.search(r"\d", s.text) for s in strings):
                 return "text"
