@@ -23,10 +23,7 @@ from shelfwise.posterior.intervals import central, interval_columns
 from shelfwise.sampling.choice.sampler import sample_choices
 from shelfwise.tables.table import Source
 
-_POOLED_LOYALTY = (
-    "This model gives all households the same tastes, so it mistakes a lasting taste for loyalty, "
-    "and its intervals are too narrow. Compare it with the fit without --pooled."
-)
+_MOST_DIVERGENT = 0.01  # share of the draws
 
 
 class ChoiceFit(Fit):
@@ -45,9 +42,13 @@ class ChoiceFit(Fit):
     def pooled(self) -> bool:
         return "tastes" not in self.posterior.effects
 
-    @cached_property
+    @property
     def products(self) -> pl.DataFrame:
         """Each product's share and own-price elasticity on the next trip, at regular prices."""
+        return self._products
+
+    @cached_property
+    def _products(self) -> pl.DataFrame:  # a public cache would be saved as if it were a field
         prices = self.shelf["regular_price"].to_numpy()
         shares, slopes = [], []
         for batch in self.shoppers():
@@ -99,15 +100,12 @@ def fit_choices(data: Source, **options: Any) -> ChoiceFit:
     settings = ChoiceOptions(**options)
     panel = read_panel(data, settings)
     model = ChoiceModel(panel, settings)
-    prices_vary = check_columns(model)
+    check_columns(model)
     samples, z_scores = sample_choices(model.choices, model.prior(), settings.seed, settings.draws)
     posterior = model.label(samples)
 
     price = [term.name for term in model.sampled].index("price")
-    doubt = doubt_about_price(prices_vary, z_scores[price])
-    notes = [doubt] if doubt else []
-    if settings.loyalty and not posterior.effects:
-        notes.append(_POOLED_LOYALTY)
+    doubt = doubt_about_price(z_scores[price])
     prices = panel.columns["price"]
     trips = np.bincount(panel.household)
     return ChoiceFit(
@@ -115,7 +113,7 @@ def fit_choices(data: Source, **options: Any) -> ChoiceFit:
         posterior=posterior,
         rows_read=panel.table.rows_read,
         dropped_rows=panel.table.dropped,
-        notes=(*notes, *panel.table.notes),
+        notes=(*filter(None, [doubt]), *_cautions(panel, posterior), *panel.table.notes),
         specification=model.specification,
         shelf=pl.DataFrame(
             {
@@ -140,6 +138,24 @@ def fit_choices(data: Source, **options: Any) -> ChoiceFit:
         held_out=_score(panel, posterior) if settings.holdout else None,
         responds_to_price=doubt is None,
     )
+
+
+def _cautions(panel: Panel, posterior: Posterior) -> Iterator[str]:
+    if not posterior.effects and "loyalty" in posterior.names:
+        yield (
+            "This model gives all households the same tastes, so it mistakes a lasting taste for "
+            "loyalty. Compare it with the fit without --pooled."
+        )
+    if posterior.effects and np.bincount(panel.household[panel.fitted]).max() < 2:
+        yield (
+            "No household has two fitted trips, so the differences between households come mostly "
+            "from the prior. Check --household, or use --pooled."
+        )
+    if posterior.divergences > _MOST_DIVERGENT * posterior.draws[:, :, 0].size:
+        yield (
+            f"The sampler diverged {posterior.divergences:,} times, so the intervals may be too "
+            "narrow. That happens when the panel says little about the households' tastes."
+        )
 
 
 def _score(panel: Panel, posterior: Posterior) -> pl.DataFrame:

@@ -10,24 +10,26 @@ _CLEAR_RESPONSE = -2.0  # the pooled price coefficient, in standard errors
 _NOTHING_LEFT = 1e-6  # of a standardised column's sum of squares, for each trip
 
 
-def check_columns(model: ChoiceModel) -> bool:
-    """Refuse an attribute that the terms before it already explain. Returns whether prices vary."""
+def check_columns(model: ChoiceModel) -> None:
+    """Refuse a price or an attribute that the terms before it already explain."""
     products = _cross_products(model)
     floor = _NOTHING_LEFT * len(model.choices.bought)
-    prices_vary = True
     for term in model.terms:
         row = products[term.place]
         if row[term.place] > floor:
             products = products - np.outer(row, row) / row[term.place]
         elif term.name == "price":
-            prices_vary = False
+            raise InputError(
+                "Prices never vary against one another on the trips to be fitted, so the panel "
+                "cannot show how buyers respond to them. It needs each trip's shelf prices, over "
+                "a period in which some of them changed."
+            )
         elif term.name in model.specification.attributes:
             raise InputError(
                 f"The attribute {term.name!r} adds nothing to the model: it is the same for all "
                 "products on a trip, or fixed for each product, or follows from the price and "
                 "other attributes. Leave it out, or use --no-intercepts if it stands for a product."
             )
-    return prices_vary
 
 
 def _cross_products(model: ChoiceModel) -> Floats:
@@ -41,14 +43,12 @@ def _cross_products(model: ChoiceModel) -> Floats:
     )
 
 
-def doubt_about_price(prices_vary: bool, pooled_z_score: float) -> str | None:
+def doubt_about_price(pooled_z_score: float) -> str | None:
     """Why the fit says nothing about a change of price, if it does not.
 
     A log-normal coefficient is negative whatever the data say, so ask the pooled model.
     """
-    if not prices_vary:
-        reason = "Prices never vary against one another in this panel"
-    elif pooled_z_score > -_CLEAR_RESPONSE:
+    if pooled_z_score > -_CLEAR_RESPONSE:
         reason = "The data say that higher prices sell more (check the price columns)"
     elif pooled_z_score > _CLEAR_RESPONSE:
         reason = "The data do not show clearly that lower prices sell more"

@@ -75,6 +75,7 @@ class ChoiceModel:
                 "the model is pooled. Leave out one or the other."
             )
         limits.check_tastes(len(self._tastes), len(panel.households))
+        # A household's last taste is placed first and the others given it. Price mixes best there.
         self.sampled = sorted(self.terms, key=lambda term: (not term.varies, term.name == "price"))
 
     def prior(self) -> Prior:

@@ -13,6 +13,7 @@ from shelfwise.errors import InputError
 from shelfwise.tables.table import Source, Table, read_table
 
 _TRIPS_TO_HOLD_OUT = 3
+_SLIP = 8  # times; catches a misplaced decimal point
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,20 @@ def _read_prices(shelf: Shelf, options: ChoiceOptions, bought: Ints) -> Floats:
             f"Prices of 0 ({free.sum():,}, the first in row {row}) are taken as free. If they mean "
             "that the product was not on the shelf, leave them blank."
         )
+    _note_slips(shelf, stem, prices)
     return prices
+
+
+def _note_slips(shelf: Shelf, stem: str, prices: Floats) -> None:
+    usual = np.nanmedian(prices, axis=0)
+    odd = (prices > _SLIP * usual) & (usual > 0) | (prices < usual / _SLIP) & (prices > 0)
+    if odd.any():
+        position, column = shelf.first(odd, stem)
+        shelf.table.notes.append(
+            f"Some prices ({odd.sum():,}) are over {_SLIP} times their product's median or under "
+            f"1/{_SLIP} of it, the first in row {shelf.table.row_numbers[position]}, column "
+            f"{column!r}. Check them: a slip distorts the response to price."
+        )
 
 
 def _read_attribute(shelf: Shelf, name: str, available: Bools) -> Floats:

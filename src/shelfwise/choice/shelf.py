@@ -44,13 +44,16 @@ class Shelf:
             return np.append(read(columns[0]), np.nan)[self.positions]
         return np.column_stack([read(column) for column in columns])[self.positions[:, 0]]
 
+    def first(self, cells: Bools, stem: str) -> tuple[int, str]:
+        """The position and column of the first of these cells in the file."""
+        trips, products = np.nonzero(cells)
+        positions = self.positions[trips, products]
+        return int(positions.min()), self.columns(stem)[products[positions.argmin()]]
+
     def refuse(self, bad: Bools, stem: str, problem: str) -> None:
         """Raise an error that names the first of the bad cells, if there is one."""
-        trips, products = np.nonzero(bad)
-        if len(trips):
-            positions = self.positions[trips, products]
-            first = positions.argmin()
-            raise self.table.error(positions[first], self.columns(stem)[products[first]], problem)
+        if bad.any():
+            raise self.table.error(*self.first(bad, stem), problem)
 
     def without(self, trips: Bools, table: Table, reason: str) -> Table:
         """A later view of the table, less the rows of these trips."""

@@ -24,6 +24,7 @@ class Dynamics(NamedTuple):
     scale: Floats  # scale · scale' is the inverse mass of the position
     step: float
     duration: float  # of the average trajectory
+    caution: float = 0.0  # the share that take far shorter steps, to free a chain from a stiff spot
 
 
 @inlined
@@ -92,10 +93,11 @@ class ChoiceChain:
 
     def transition(self) -> float:
         """Take one Metropolis-corrected trajectory. Returns its error in energy."""
-        rng, (scale, step, duration) = self._rng, self.dynamics
-        # Varied lengths avoid cycles, and the shorter steps free a chain from a stiff spot.
-        step *= rng.uniform(0.7, 1.2)
+        rng, (scale, step, duration, caution) = self._rng, self.dynamics
+        step *= rng.uniform(0.7, 1.2)  # varied lengths avoid cycles
         steps = min(math.ceil(duration * rng.uniform(0.6, 1.4) / step), _MOST_STEPS)
+        if rng.random() < caution:
+            step *= rng.uniform(0.05, 0.4)
         momentum = rng.standard_normal(len(scale))
         white_momentum = rng.standard_normal(self.point.white.size, np.float32)
         proposal = Point(*(array.copy() for array in self.point))

@@ -21,6 +21,7 @@ _WINDOWS = (10, 10, 20, 30, 40)  # iterations between changes of coordinates
 _LAST_WINDOW = 30  # tunes the step alone
 _ACCEPTANCE = 0.8
 _LONGEST_STEP = 1.0
+_CAUTION = 0.05
 _POOLED_TRIPS = 32  # a lane, when households do not matter
 _WARM_UP_DURATION = 3.0
 _LONGEST_DURATION = 8.0
@@ -96,7 +97,7 @@ def _warm_up(runner: Runner, chains: Sequence[ChoiceChain]) -> None:
     farthest = (positions.std(axis=0) / np.linalg.norm(scale, axis=1)).max()
     duration = float(np.clip(1.6 * farthest, 1.5, _LONGEST_DURATION))
     for chain in chains:
-        chain.dynamics = Dynamics(scale, step, duration)
+        chain.dynamics = Dynamics(scale, step, duration, _CAUTION)
 
 
 def _scale(chains: Sequence[ChoiceChain]) -> Floats:

@@ -1,0 +1,151 @@
+"""The margarine exercise, "Should Parkay run a promotion?", on Allenby and Rossi's (1991) panel."""
+
+from functools import cache
+
+import pytest
+from pytest import approx  # noqa: PT013
+
+from shelfwise.choice.fit import fit_choices
+from shelfwise.choice.specification import ChoiceSpecification, PriceTaste, Taste
+from shelfwise.promotion.evaluate import evaluate
+from shelfwise.promotion.options import Promotion
+
+DEAL = Promotion(
+    own="Pk_*",
+    margins={"Pk_Stk": 0.25, "Pk_Tub": 0.45},
+    cut={"Pk_Stk": "20%"},
+    volume=200_000,
+    equal_weights=True,
+)
+POOLED = ChoiceSpecification(
+    intercepts=Taste(sd=2), price=PriceTaste(mean=-3, sd=3), loyalty=Taste(sd=2)
+)
+HIERARCHICAL = POOLED.replace(
+    intercepts=Taste(sd=2, spread=2), price=PriceTaste(mean=1.5, sd=1, spread=2, lognormal=True)
+)
+TARGETS = {
+    (True, False): {
+        "price": (-6.41, 0.05),
+        "share_gain": (0.180, 0.003),
+        "cannibalised": (0.076, 0.003),
+    },
+    (True, True): {
+        "loyalty": (1.79, 0.02),
+        "share_gain": (0.155, 0.005),
+        "carry_over": (0.14, 0.01),
+        "profit": (1355, 150),
+        "break_even_margin": (0.228, 0.006),
+    },
+    (False, False): {
+        "price": (-9.16, 0.2),
+        "sd(price)": (0.39, 0.03),
+        "profit": (-4194, 150),
+        "break_even_margin": (0.367, 0.006),
+    },
+    (False, True): {
+        "sd(price)": (0.39, 0.03),
+        "loyalty": (0.36, 0.03),
+        "share_gain": (0.18, 0.01),
+        "cannibalised": (0.07, 0.015),
+        "carry_over": (0.02, 0.006),
+        "profit": (-3299, 150),
+        "break_even_margin": (0.331, 0.006),
+    },
+}
+
+
+@pytest.fixture(scope="module")
+def published(real_data):
+    @cache
+    def fit(pooled, loyalty):
+        return fit_choices(
+            real_data / "margarine/margarine.csv",
+            household="hhid",
+            choice="choice",
+            trip="trip",
+            holdout="last",
+            skip_first_trips=True,
+            pooled=pooled,
+            loyalty=loyalty,
+            specification=POOLED if pooled else HIERARCHICAL,
+        )
+
+    return fit
+
+
+def row(table, name):
+    return table.filter(name=name).row(0, named=True)
+
+
+@pytest.mark.parametrize(("pooled", "loyalty"), TARGETS)
+def test_targets(published, pooled, loyalty):
+    fit = published(pooled, loyalty)
+    assert fit.converged
+    assert (fit.rows_read, fit.rows_used, fit.scores().height) == (4470, 3498, 456)
+    assert (fit.households.height, fit.specification.base) == (516, "Pk_Stk")
+    result = evaluate(DEAL, fit).answer().to_dict()
+    for name, (target, tolerance) in TARGETS[pooled, loyalty].items():
+        value = result[name]["median"] if name in result else fit.posterior[name].mean()
+        assert value == approx(target, abs=tolerance), name
+
+
+@pytest.mark.parametrize(
+    ("pooled", "loyalty", "interval", "chance", "verdict"),
+    [
+        (True, True, (758, 2043), 1, "run"),
+        (False, False, (-4673, -3702), 0, "do not run"),
+        (False, True, (-3924, -2708), 0, "do not run"),
+    ],
+)
+def test_verdicts(published, pooled, loyalty, interval, chance, verdict):
+    result = evaluate(DEAL, published(pooled, loyalty))
+    assert (result.profit.low, result.profit.high) == approx(interval, abs=150)
+    assert result.probability_pays == approx(chance, abs=0.005)
+    assert result.verdict == verdict
+
+
+def test_pooled_share_and_elasticity(published):
+    sticks = row(published(True, False).products, "Pk_Stk")
+    assert sticks["regular_price"] == 0.58
+    assert sticks["share"] == approx(0.337, abs=0.003)
+    assert sticks["elasticity"] == approx(-2.5, abs=0.06)
+
+
+def test_held_out_scores(published):
+    def score(pooled, loyalty):
+        return published(pooled, loyalty).scores()["log_density"].sum()
+
+    assert score(False, False) - score(True, False) == approx(260, abs=8)
+    assert score(False, True) - score(False, False) == approx(-1.4, abs=2 * 2.4)
+
+
+def test_correlations_with_price_sensitivity(published):
+    posterior = published(False, False).posterior
+    for product in "Fl_Stk", "Fl_Tub", "Imp_Stk":
+        assert -0.45 < posterior[f"corr(intercept[{product}], price)"].mean() < -0.25
+    assert posterior["corr(intercept[SS_Tub], price)"].mean() == approx(0.3, abs=0.06)
+
+
+def test_lifts_and_growth_needed(published):
+    result = evaluate(DEAL, published(False, True))
+    assert row(result.switching, "BB_Stk")["lift"] == approx(1.4, abs=0.06)
+    assert row(result.switching, "Pk_Tub")["lift"] == approx(0.9, abs=0.06)
+    assert max(row(result.switching, name)["lift"] for name in ("Fl_Stk", "Fl_Tub")) < 0.5
+    assert result.growth_needed.median == approx(0.12, abs=0.01)
+
+
+def test_other_depths(published):
+    def at(depth, pooled=False):
+        return evaluate(DEAL.replace(cut={"Pk_Stk": depth}), published(pooled, True))
+
+    assert at("5%").profit.median == approx(-100, abs=40)
+    assert at("5%").probability_pays == approx(0.2, abs=0.07)
+    assert at("10%").probability_pays < 0.01
+    assert {at(depth, pooled=True).verdict for depth in ("5%", "15%", "25%")} == {"run"}
+
+
+def test_a_sample_of_the_market_is_less_sure_than_all_of_it(published):
+    whole = evaluate(DEAL, published(False, True)).profit
+    sample = evaluate(DEAL.replace(equal_weights=False), published(False, True)).profit
+    assert sample.median == approx(whole.median, abs=80)
+    assert 1.1 < (sample.high - sample.low) / (whole.high - whole.low) < 1.5
