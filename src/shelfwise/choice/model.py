@@ -118,7 +118,7 @@ class ChoiceModel:
         checks = samples.convergence
         samples = replace(
             samples,
-            parameters=samples.parameters[:, :, order] / units,
+            parameters=samples.parameters.take(order, axis=2) / units,
             convergence=Convergence(
                 checks.rhat[order], checks.bulk_ess[order], checks.tail_ess[order]
             ),
