@@ -3,9 +3,11 @@ import os
 import numpy as np
 import pytest
 from arviz_stats.base import array_stats
+from monte_carlo import assert_same_distribution
 from numpy.testing import assert_allclose, assert_array_equal
 
 from shelfwise.sampling import chains
+from shelfwise.sampling.choice import sampler
 from shelfwise.sampling.choice.population import Prior
 from shelfwise.sampling.choice.sampler import sample_choices
 
@@ -86,3 +88,20 @@ def test_z_scores_are_those_of_the_flat_posterior(random_choices):
     samples, z_scores = sample_choices(choices, POOLED._replace(sd=np.full(4, 20.0)), 1, 2000)
     draws = samples.parameters.reshape(-1, 4)
     assert_allclose(z_scores, draws.mean(axis=0) / draws.std(axis=0), rtol=0.05, atol=0.08)
+
+
+def test_a_chain_that_starts_at_a_singular_covariance_is_rescued(random_choices, monkeypatch):
+    choices = random_choices(200, 1500, products=3, features=2)
+    usual, _ = sample_choices(choices, HIERARCHICAL, seed=1)
+    warm_up = sampler._warm_up
+
+    def with_one_chain_astray(runner, started):
+        astray = started[0]
+        astray.point.position[-3:] = 12  # partial correlations of 1, as near as float32 can tell
+        astray.move_to(astray.model, astray.point)
+        warm_up(runner, started)
+
+    monkeypatch.setattr(sampler, "_warm_up", with_one_chain_astray)
+    rescued, _ = sample_choices(choices, HIERARCHICAL, seed=2)
+    assert rescued.convergence.converged
+    assert_same_distribution(rescued.parameters, usual.parameters)

@@ -1,6 +1,7 @@
 """Warm the chains up together, then sample."""
 
 import math
+import statistics
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -17,13 +18,14 @@ from shelfwise.sampling.choice.sites import SiteAverage, whiten
 from shelfwise.sampling.choice.start import first_guess, pooled_mode
 
 DEFAULT_DRAWS = 500
-_WINDOWS = (10, 10, 20, 30, 40)  # iterations between changes of coordinates
-_LAST_WINDOW = 30  # tunes the step alone
+# Iterations between changes of coordinates, and the duration of their trajectories. Far from the
+# posterior, a long trajectory gathers speed and overshoots.
+_WINDOWS = (10, 1.0), (10, 2.0), (20, 3.0), (30, 3.0), (40, 3.0), (30, 3.0)
+_STUCK = 5  # times shorter steps than another chain's
 _ACCEPTANCE = 0.8
 _LONGEST_STEP = 1.0
 _CAUTION = 0.05
 _POOLED_TRIPS = 32  # a lane, when households do not matter
-_WARM_UP_DURATION = 3.0
 _LONGEST_DURATION = 8.0
 
 
@@ -56,48 +58,62 @@ class _Tuner:
 
     def __init__(self, chain: ChoiceChain, length: int) -> None:
         self.average = SiteAverage(chain.model.trips, chain.model.prior)
-        self.log_steps: list[float] = []
+        self._steps: list[float] = []
         self.positions: list[Floats] = []
-        self._chain, self._length = chain, length
+        self.chain, self._length = chain, length
+
+    @property
+    def step(self) -> float:
+        return statistics.geometric_mean(self._steps[self._length // 2 :])
 
     def __call__(self, count: int) -> None:
-        chain = self._chain
+        chain = self.chain
         for _ in range(count):
-            done = len(self.log_steps)
+            done = len(self._steps)
             acceptance = math.exp(-max(chain.transition(), 0))
             change = (acceptance - _ACCEPTANCE) * 1.5 / math.sqrt(done + 2)
             step = min(chain.dynamics.step * math.exp(change), _LONGEST_STEP)
             chain.dynamics = chain.dynamics._replace(step=step)
-            self.log_steps.append(math.log(step))
+            self._steps.append(step)
             self.positions.append(chain.point.position)
             if done % 2 and done >= self._length // 4:
                 self.average.add(chain.point.values)
 
 
 def _warm_up(runner: Runner, chains: Sequence[ChoiceChain]) -> None:
-    scale, step = _scale(chains), 0.2
-    for window, length in enumerate((*_WINDOWS, _LAST_WINDOW)):
+    step = 0.15
+    for window, (length, duration) in enumerate(_WINDOWS):
+        scale = _scale(chains)
         for chain in chains:
-            chain.dynamics = Dynamics(scale, step, _WARM_UP_DURATION)
+            chain.dynamics = Dynamics(scale, step, duration)
         tuners = [_Tuner(chain, length) for chain in chains]
         runner.warm_up(tuners, length)
-        step = math.exp(np.mean([tuner.log_steps[length // 2 :] for tuner in tuners]))
-        if window == len(_WINDOWS):
-            break
-        for tuner in tuners[1:]:
-            tuners[0].average.merge(tuner.average)
-        model = chains[0].model._replace(sites=tuners[0].average.sites())
-        for chain in chains:
-            position = with_positive_sds(model.prior, chain.point.position)
-            white = whiten(model, position, chain.point.values)
-            chain.move_to(model, point_at(model.prior, position, white))
-        scale = _scale(chains)
-    positions = with_positive_sds(model.prior, np.vstack([tuner.positions for tuner in tuners]))
+        # A chain that overshoots to a nearly singular covariance can only creep back.
+        longest = max(tuner.step for tuner in tuners)
+        moving = [tuner for tuner in tuners if tuner.step * _STUCK > longest]
+        step = statistics.geometric_mean(tuner.step for tuner in moving)
+        if window < len(_WINDOWS) - 1:
+            _change_coordinates(tuners, moving)
+
+    prior = chains[0].model.prior
+    positions = with_positive_sds(prior, np.vstack([tuner.positions for tuner in moving]))
     # About a quarter of an orbit of the parameter that has the farthest to go.
     farthest = (positions.std(axis=0) / np.linalg.norm(scale, axis=1)).max()
     duration = float(np.clip(1.6 * farthest, 1.5, _LONGEST_DURATION))
     for chain in chains:
         chain.dynamics = Dynamics(scale, step, duration, _CAUTION)
+
+
+def _change_coordinates(tuners: Sequence[_Tuner], moving: Sequence[_Tuner]) -> None:
+    """Refit the sites. A stuck chain starts again from where a moving one is."""
+    for tuner in moving[1:]:
+        moving[0].average.merge(tuner.average)
+    model = moving[0].chain.model._replace(sites=moving[0].average.sites())
+    for tuner in tuners:
+        point = (tuner if tuner in moving else moving[0]).chain.point
+        position = with_positive_sds(model.prior, point.position)
+        white = whiten(model, position, point.values)
+        tuner.chain.move_to(model, point_at(model.prior, position, white))
 
 
 def _scale(chains: Sequence[ChoiceChain]) -> Floats:
