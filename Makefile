@@ -21,3 +21,12 @@ check: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The peers need other versions of some libraries, so they get an environment of their own.
+.venv-bench/.installed: pyproject.toml benchmarks/requirements.txt
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/python -m pip install --quiet --disable-pip-version-check -r benchmarks/requirements.txt -e .
+	touch $@
+
+bench: .venv-bench/.installed
+	.venv-bench/bin/python benchmarks/samplers.py

@@ -15,6 +15,7 @@ from shelfwise.promotion.options import Promotion
 from shelfwise.ratings.fit import RatingsFit, fit_ratings
 from shelfwise.ratings.simulate import simulate_ratings
 from shelfwise.regression.specification import (
+    Bend,
     Category,
     Curve,
     GroupEffect,
@@ -26,6 +27,7 @@ from shelfwise.regression.specification import (
     OrderedLogit,
     Slope,
     Specification,
+    StudentErrors,
     Walk,
 )
 from shelfwise.report.page import write_report
@@ -34,6 +36,7 @@ from shelfwise.study.saved import load
 
 __all__ = [
     "Answer",
+    "Bend",
     "Category",
     "ChoiceFit",
     "ChoiceSpecification",
@@ -55,6 +58,7 @@ __all__ = [
     "Simulation",
     "Slope",
     "Specification",
+    "StudentErrors",
     "Taste",
     "Walk",
     "compare",

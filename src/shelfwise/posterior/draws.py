@@ -48,6 +48,11 @@ class Posterior:
             cpu_seconds=samples.cpu_seconds,
         )
 
+    @property
+    def kept_draws(self) -> int:
+        """Of all chains."""
+        return len(self.draws) * len(self.kept)
+
     def __getitem__(self, name: str) -> Floats:
         """Every draw of a population parameter, with the chains end to end."""
         return self.draws[:, :, self._position(name)].ravel()

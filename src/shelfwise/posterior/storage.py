@@ -27,7 +27,8 @@ def _escaped(name: str) -> str:
 
 def to_tree(fit: Fit) -> xr.DataTree:
     posterior = fit.posterior
-    tables = {name: value for name, value in fit if isinstance(value, pl.DataFrame)}
+    fields = {name: getattr(fit, name) for name in type(fit).model_fields}
+    tables = {name: value for name, value in fields.items() if isinstance(value, pl.DataFrame)}
     chains, draws, _ = posterior.draws.shape
     chain = np.arange(chains)
     attributes = {
@@ -67,14 +68,22 @@ def to_tree(fit: Fit) -> xr.DataTree:
 def _dataset(table: pl.DataFrame) -> xr.Dataset:
     """NetCDF has no null, so a column that holds one gets a mask beside it."""
     variables: dict[str, Any] = {}
+    dated = []
     for column in table:
+        if (
+            column.dtype == pl.Datetime
+        ):  # microseconds, since xarray's dates span only five centuries
+            dated.append(column.name)
+            column = column.dt.epoch("us")
         blank = "" if column.dtype == pl.String else False if column.dtype == pl.Boolean else 0
         values = column.fill_null(blank).to_numpy()
         values = values.astype(str) if column.dtype == pl.String and column.is_empty() else values
         variables[_escaped(column.name)] = ("index", values)
         if column.has_nulls():
             variables[f"{_escaped(column.name)} is null"] = ("index", column.is_null().to_numpy())
-    return xr.Dataset(variables, attrs={"columns": json.dumps(table.columns)})
+    return xr.Dataset(
+        variables, attrs={"columns": json.dumps(table.columns), "dated": json.dumps(dated)}
+    )
 
 
 def _table(dataset: xr.DataTree) -> pl.DataFrame:
@@ -86,7 +95,8 @@ def _table(dataset: xr.DataTree) -> pl.DataFrame:
         if (mask := f"{_escaped(name)} is null") in dataset:
             column = column.scatter(np.flatnonzero(dataset[mask].to_numpy()), None)
         columns.append(column)
-    return pl.DataFrame(columns)
+    dated = json.loads(dataset.attrs["dated"])
+    return pl.DataFrame(columns).cast(dict.fromkeys(dated, pl.Datetime("us")))
 
 
 def to_bytes(fit: Fit) -> bytes:

@@ -1,21 +1,31 @@
-"""Fit a model of prices, and appraise items with it."""
+"""Fit a model of prices, and ask it questions."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
 
+from shelfwise.arrays import Floats
+from shelfwise.errors import InputError, nearest_match
 from shelfwise.posterior.answer import Answer
-from shelfwise.price.leave_one_out import appraise_fitted
-from shelfwise.price.model import specify
+from shelfwise.price import market, reasons
+from shelfwise.price.appraisal import accuracy, accuracy_by_size, appraisals_of
+from shelfwise.price.backtest import backtest as rolling_test
+from shelfwise.price.model import estimate_prices, log_prices, refuse_copies, specify
 from shelfwise.price.options import PriceOptions
-from shelfwise.price.predictive import Mixture, judge, with_verdicts
+from shelfwise.price.valuation import Valuer
+from shelfwise.regression import contrasts
 from shelfwise.regression.coding import Coding
-from shelfwise.regression.design import RESIDUAL, Design
-from shelfwise.regression.fit import RegressionFit, require_information, shared_fields
-from shelfwise.regression.prediction import Predictor, chunks
-from shelfwise.regression.reading import check_deflator, columns_named, fitted_rows
+from shelfwise.regression.collection import read_collection
+from shelfwise.regression.features import Features
+from shelfwise.regression.fit import RegressionFit, shared_fields
+from shelfwise.regression.novelty import outside_range
+from shelfwise.regression.reading import columns_named, fitted_rows
 from shelfwise.tables.table import Source, read_table
+
+Ids = str | Sequence[str]
 
 
 class PriceFit(RegressionFit):
@@ -23,61 +33,155 @@ class PriceFit(RegressionFit):
     scored_by: ClassVar[str] = "leave-one-out"
 
     options: PriceOptions
-    appraisals: pl.DataFrame  # of the fitted rows, each judged by the others
+    appraisals: pl.DataFrame  # of the fitted rows, each judged by the other items
+    log_steps: pl.DataFrame  # behind those: a typical price, then each of `design.sources`
 
     def appraise(self, items: Source | None = None) -> pl.DataFrame:
         """Each item's fair price and verdict, in file order. By default, the fitted items'."""
-        return self.answer(items).values["appraisals"]
+        return self.appraisals if items is None else self._value(items)[2]
 
-    def answer(self, appraise: Source | None = None) -> Answer:
-        appraisals, notes = (self.appraisals, []) if appraise is None else self._appraise(appraise)
-        values = {"appraisals": appraisals, "elpd_loo": self.elpd_loo}
-        return Answer(self.analysis, self, values, tuple(notes), {"is_new": appraise is not None})
+    def explain(self, items: Source | None = None, *, ids: Ids = ()) -> pl.DataFrame:
+        """The steps from a typical price to the fair price of new `items`, or of fitted `ids`."""
+        return self._steps(*self._asked_about(items, ids))
 
-    def _appraise(self, items: Source) -> tuple[pl.DataFrame, list[str]]:
-        column = self.options.price
-        features, design, notes = self._new_rows(items, column)
-        if features.table.find(column):
-            features.numbers(f"log({column})")  # refuses a price that is not above 0
-            price = features.table.numbers(column)
+    def comparables(self, items: Source | None = None, *, ids: Ids = ()) -> pl.DataFrame:
+        """The fitted items most like each of the new `items`, or of the fitted `ids`."""
+        return self._comparables(self._asked_about(items, ids)[0])
+
+    @cached_property
+    def premiums(self) -> pl.DataFrame:
+        """How much more each group's items cost than the average, other things being equal."""
+        return contrasts.groups_table(self, "premium", np.expm1)
+
+    @cached_property
+    def attributes(self) -> pl.DataFrame:
+        """What the size and each attribute add to a price."""
+        return contrasts.attributes_table(self, "premium", np.expm1)
+
+    @cached_property
+    def price_index(self) -> pl.DataFrame | None:
+        """Quality-adjusted prices over time, if the fit has a time."""
+        return market.price_index(self, self.appraisals)
+
+    def backtest(self) -> pl.DataFrame:
+        """Refit on earlier periods only, and predict each of the last three in turn."""
+        return rolling_test(self.features, self.appraisals["price"])
+
+    def answer(
+        self,
+        appraise: Source | None = None,
+        explain: Ids = (),
+        collection: Source | None = None,
+        backtest: bool = False,
+    ) -> Answer:
+        if appraise is not None and explain:
+            raise InputError("--appraise explains its own items, so leave out --explain.")
+        values: dict[str, Any] = {"appraisals": self.appraisals}
+        notes, asked = list[str](), None
+        if appraise is not None:
+            rows, steps, values["appraisals"], notes = self._value(appraise)
+            asked = values["appraisals"]
+        elif explain:
+            positions = self._positions(explain)
+            rows, steps, asked = *self._asked_about(None, explain), self.appraisals[positions]
+        if asked is not None:
+            groups = self.premiums["group"].unique(maintain_order=True).to_list()
+            values["steps"], values["comparables"] = (
+                self._steps(rows, steps),
+                self._comparables(rows),
+            )
+            values["peers"] = reasons.peers_table(rows, self.features, groups)
+        if collection is not None:
+            listed = read_collection(collection, self.appraisals["id"], self.options)
+            values |= market.standing(self.appraisals, *listed)
+        values |= self._whole_range()
+        if backtest:
+            values["backtest"] = self.backtest()
+        return Answer(self.analysis, self, values, tuple(notes), {"asked": asked})
+
+    def _whole_range(self) -> dict[str, Any]:
+        size = self.features.size
+        values = {
+            **market.mispriced(self.appraisals),
+            "premiums": self.premiums,
+            "attributes": self.attributes,
+            "price_index": self.price_index,
+            "shared_levels": contrasts.shared_levels(self),
+            "reference_money": self.deflator and self.deflator.reference_label,
+            "elpd_loo": self.elpd_loo,
+            "accuracy": accuracy(self.appraisals),
+        }
+        if size is not None:
+            values["accuracy_by_size"] = accuracy_by_size(
+                self.appraisals, self.features.numbers(size)
+            )
+        return values
+
+    def _value(self, items: Source) -> tuple[Features, Floats, pl.DataFrame, list[str]]:
+        rows, notes = self.new_rows(items)
+        column, price = self.options.price, np.full(len(rows), np.nan)
+        if rows.table.find(column):
+            log_prices(rows)  # refuses a price that is not above 0
+            price = rows.table.numbers(column)
         else:
-            price = np.full(len(features), np.nan)
-            notes.append(f"{features.table.name} has no column {column!r}, so there is no verdict.")
-        predictor = Predictor(design.blocks, self.posterior, len(features))
-        variance, log_inflation = self.posterior.at_kept(RESIDUAL) ** 2, features.log_inflation()
-        parts = []
-        for rows in chunks(len(features), len(variance)):
-            sd = np.sqrt(variance + predictor.unseen_variance(rows))
-            parts.append(judge(Mixture(predictor.mean(rows), sd), price[rows], log_inflation[rows]))
-        appraisals = features.identities().hstack(pl.concat(parts))
-        return with_verdicts(appraisals, self.converged), notes
+            hint = nearest_match(column, rows.table.columns)
+            notes.append(
+                f"{rows.table.name} has no column {column!r}, so there is no verdict.{hint}"
+            )
+        valuation = Valuer(self.specification, self.coding, self.posterior, self.features).value(
+            rows
+        )
+        outside = outside_range(self.coding, rows)
+        return (
+            rows,
+            valuation.steps,
+            appraisals_of(rows, valuation, price, outside, self.converged),
+            notes,
+        )
+
+    def _positions(self, ids: Ids) -> np.ndarray:
+        known, positions = self.appraisals["id"], []
+        for wanted in [ids] if isinstance(ids, str) else ids:
+            positions.append((known == str(wanted)).arg_true().to_numpy())
+            if not len(positions[-1]):
+                hint = nearest_match(str(wanted), known.head(20_000))
+                raise InputError(f"No fitted item has the id {wanted!r}.{hint}")
+        return np.concatenate(positions)
+
+    def _asked_about(self, items: Source | None, ids: Ids) -> tuple[Features, Floats]:
+        if (items is None) == (not ids):
+            raise InputError("Give either a table of items, or the ids of fitted ones.")
+        if items is not None:
+            return self._value(items)[:2]
+        positions = self._positions(ids)
+        return self.features.take(positions), self.log_steps[positions].to_numpy()
+
+    def _steps(self, rows: Features, steps: Floats) -> pl.DataFrame:
+        return reasons.steps_table(rows, self.design.sources, steps, self.deflator is not None)
+
+    def _comparables(self, rows: Features) -> pl.DataFrame:
+        importance = dict(zip(self.design.sources, self.log_steps.std().row(0)[1:], strict=True))
+        return reasons.comparables_table(rows, self.features, importance, self.appraisals)
 
 
 def fit_prices(data: Source, **options: Any) -> PriceFit:
     """Fit log prices to a table's columns. The options are those of `PriceOptions`."""
     settings = PriceOptions(**options)
-    column = settings.price
-    whole = read_table(data, settings, columns_named(settings, column))
+    whole = read_table(data, settings, columns_named(settings))
     kept = whole.filtered()
-    kept = kept.without(np.isnan(kept.numbers(column)), f"no {column}")
-    features = fitted_rows(whole, kept, settings, column)
-    identities, late = features.identities(), check_deflator(features)
-    log_price, price = features.numbers(f"log({column})"), features.table.numbers(column)
-
-    specification, notes = specify(features, log_price)
+    kept = kept.without(np.isnan(kept.numbers(settings.price)), f"no {settings.price}")
+    rows = fitted_rows(whole, kept, settings)
+    specification, notes = specify(rows)
+    refuse_copies(rows)
     coding = Coding()
-    design = Design(specification, coding, features)
-    require_information(design, len(features))
-    outcome = design.normal_outcome(log_price)
-    posterior, approximation = design.fit(outcome, settings.seed, settings.draws)
+    posterior = estimate_prices(specification, coding, rows)
 
-    scales = np.column_stack([posterior[name] for name in design.scales])
-    judged = identities.hstack(
-        appraise_fitted(approximation, scales, price, features.log_inflation())
-    )
+    valuation, log_density = Valuer(specification, coding, posterior, rows).leave_out()
+    price, inside = rows.table.numbers(settings.price), np.zeros(len(rows), bool)
     return PriceFit(
-        **shared_fields(features, design, coding, [*late, *notes]),
+        **shared_fields(rows, specification, coding, notes),
         posterior=posterior,
-        appraisals=with_verdicts(judged.drop("log_density"), posterior.convergence.converged),
-        left_out=judged.select(outcome="price", log_density="log_density"),
+        appraisals=appraisals_of(rows, valuation, price, inside, posterior.convergence.converged),
+        log_steps=pl.from_numpy(valuation.steps, orient="row"),
+        left_out=pl.DataFrame({"outcome": price, "log_density": log_density}),
     )

@@ -1,58 +1,96 @@
-"""What an item could cost: a mixture of normals in log price, one for each posterior draw."""
+"""What an item could cost. Its log price is a normal (what is unknown of it) plus a Student-t.
+
+Each posterior draw gives such a distribution. Their mixture is matched by one more of the kind, in
+which doubt about the scale fattens the tails. For a plain regression that is the textbook t.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
-import polars as pl
-from scipy.special import ndtr, ndtri
+from scipy.special import digamma, gammaln, ndtr, ndtri, softmax
 
 from shelfwise.arrays import Floats
-from shelfwise.posterior.intervals import LEVELS, interval_columns
 
-VERDICTS = ("bargain", "below market", "fair", "above market", "overpriced")
-_VERDICT_EDGES = (0.05, 0.25, 0.75, 0.95)
+NORMAL_DF = 1e6  # as good as infinite
+_STEPS = np.arange(-11, 4.1, 0.75)  # in sds of the log precision, whose left tail is long
 
 
-class Mixture:
-    """Arrays are shaped (row, draw), and each row's weights sum to 1."""
+def _precisions(df: Floats) -> tuple[Floats, Floats]:
+    """A t as a mixture of normals: their precisions and weights, on a new last axis."""
+    half = df[..., None] / 2
+    steps = np.zeros(1) if df.min() >= NORMAL_DF else _STEPS
+    logs = steps / np.sqrt(half - 0.4)
+    return np.exp(logs), softmax(half * (logs - np.exp(logs)), axis=-1)
 
-    def __init__(self, mean: Floats, sd: Floats, weights: Floats | None = None) -> None:
-        self.mean, self.sd = mean, sd
-        self.weights = 1 / mean.shape[1] if weights is None else weights
+
+def log_density(gap: Floats, variance: Floats, scale: Floats, df: float) -> Floats:
+    """Of a normal of that variance plus a t of that scale, `gap` from their centre."""
+    precisions, weights = _precisions(np.array(df))
+    totals = variance[:, None] + scale[:, None] ** 2 / precisions
+    exponents = -(gap[:, None] ** 2) / (2 * totals)
+    peak = exponents[:, 0]  # the widest normal's is the largest
+    mixed = peak + np.log(
+        (np.exp(exponents - peak[:, None]) / np.sqrt(2 * np.pi * totals)) @ weights
+    )
+    if df >= NORMAL_DF:
+        return mixed
+    # Far out the mixture runs out of wide normals, and the bare t is a closer bound from below.
+    bare = gammaln((df + 1) / 2) - gammaln(df / 2) - np.log(np.pi * df * scale**2) / 2
+    bare -= (df + 1) / 2 * np.log1p((gap / scale) ** 2 / df)
+    return np.where(gap**2 > 25 * (variance + scale**2), np.maximum(mixed, bare), mixed)
+
+
+def draw_moments(centre: Floats, variance: Floats, scale: Floats, df: Floats | float) -> Floats:
+    """What `Predictive.matching` needs averaged over the draws, on a new first axis."""
+    if np.min(df) >= NORMAL_DF:  # the two normals add, and the doubt about their sum is a scale's
+        variance, scale = 0 * variance, np.sqrt(variance + scale**2)
+    log_scale = np.log(scale) + _log_widening(df)
+    return np.stack(
+        np.broadcast_arrays(centre, centre**2 + variance, log_scale, log_scale**2, 1 / (df - 1))
+    )
+
+
+def _log_widening(df: Floats | float) -> Floats:
+    """The mean log sd of the normals that a standard t mixes."""
+    return (np.log(df / 2) - digamma(df / 2)) / 2
+
+
+@dataclass(frozen=True)
+class Predictive:
+    """One value a row, in log reference money."""
+
+    centre: Floats
+    variance: Floats
+    scale: Floats
+    df: Floats
+
+    @classmethod
+    def matching(cls, moments: Floats) -> Self:
+        """The variance of a t's log sd is close to 1 / (2 (df − 1)), and independent variances add."""
+        centre, square, log_scale, log_square, tail = moments
+        df = 1 + 1 / (tail + 2 * np.maximum(log_square - log_scale**2, 0))
+        scale = np.exp(log_scale - _log_widening(df))
+        return cls(centre, np.maximum(square - centre**2, 0), scale, df)
+
+    @cached_property
+    def _mixture(self) -> tuple[Floats, Floats]:
+        precisions, weights = _precisions(self.df)
+        return np.sqrt(self.variance[:, None] + self.scale[:, None] ** 2 / precisions), weights
 
     def cdf(self, values: Floats) -> Floats:
-        return (self.weights * ndtr((values[:, None] - self.mean) / self.sd)).sum(axis=1)
+        sds, weights = self._mixture
+        return np.minimum((weights * ndtr((values - self.centre)[:, None] / sds)).sum(axis=1), 1)
 
-    def log_densities(self, values: Floats) -> Floats:
-        """Under each draw."""
-        return -(((values[:, None] - self.mean) / self.sd) ** 2) / 2 - np.log(
-            self.sd * np.sqrt(2 * np.pi)
-        )
-
-    def quantile(self, level: float) -> Floats:
-        """Secant steps on the probit of the CDF, which is close to a straight line."""
-        centre = (self.weights * self.mean).sum(axis=1)
-        variance = self.weights * (self.sd**2 + (self.mean - centre[:, None]) ** 2)
-        width = np.sqrt(variance.sum(axis=1))
-        value, before, miss_before = centre + ndtri(level) * width, None, None
+    def reach(self, level: float) -> Floats:
+        """From the centre up to a quantile. The CDF is concave there, so Newton never overshoots."""
+        sds, weights = self._mixture
+        reach = ndtri(level) / np.sqrt((weights / sds**2).sum(axis=1))  # too short
         for _ in range(30):
-            miss = ndtri(np.clip(self.cdf(value), 1e-12, 1 - 1e-12)) - ndtri(level)
-            if before is not None:
-                moved = np.abs(miss - miss_before) > 1e-10
-                width = np.divide(value - before, miss - miss_before, out=width, where=moved)
-            value, before, miss_before = value - miss * width, value, miss
-            if np.abs(miss).max() < 1e-3:
+            slope = (weights / sds * np.exp(-((reach[:, None] / sds) ** 2) / 2)).sum(axis=1)
+            step = (level - self.cdf(self.centre + reach)) * np.sqrt(2 * np.pi) / slope
+            reach = reach + step
+            if np.all(np.abs(step) < 3e-3 * reach):
                 break
-        return value
-
-
-def judge(mixture: Mixture, price: Floats, log_inflation: Floats) -> pl.DataFrame:
-    """The mixture is in reference money; `price` and the result are in each item's own."""
-    percentile = mixture.cdf(np.log(price) + log_inflation)
-    fair = np.exp([mixture.quantile(level) - log_inflation for level in LEVELS])
-    columns = {"price": price, **interval_columns("fair_price", fair), "percentile": percentile}
-    return pl.DataFrame(columns, nan_to_null=True)
-
-
-def with_verdicts(appraisals: pl.DataFrame, converged: bool) -> pl.DataFrame:
-    bands = np.searchsorted(_VERDICT_EDGES, appraisals["percentile"].to_numpy(), side="right")
-    known = pl.col("percentile").is_not_null() & converged
-    return appraisals.with_columns(verdict=pl.when(known).then(pl.Series(VERDICTS).gather(bands)))
+        return reach

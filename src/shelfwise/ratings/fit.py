@@ -4,7 +4,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from shelfwise.arrays import Floats, Ints
 from shelfwise.posterior.answer import Answer
@@ -13,13 +12,14 @@ from shelfwise.posterior.intervals import central, interval_columns
 from shelfwise.ratings.leave_one_out import item_log_likelihood, leave_out
 from shelfwise.ratings.model import specify
 from shelfwise.ratings.options import RatingsOptions
-from shelfwise.ratings.ranking import even_noise, expected_rating, ranks
+from shelfwise.ratings.ranking import expected_rating, ranks
 from shelfwise.ratings.votes import read_votes, without_unrated
 from shelfwise.regression.coding import Coding
-from shelfwise.regression.design import CUTPOINTS, Design
-from shelfwise.regression.fit import RegressionFit, require_information, shared_fields
-from shelfwise.regression.prediction import Predictor, chunks, evenly
-from shelfwise.regression.reading import check_deflator, columns_named, fitted_rows
+from shelfwise.regression.design import Design
+from shelfwise.regression.estimation import OWN, Outcome, estimate
+from shelfwise.regression.fit import RegressionFit, shared_fields
+from shelfwise.regression.prediction import Predictor, averaging, chunks, even_noise, evenly
+from shelfwise.regression.reading import columns_named, fitted_rows
 from shelfwise.regression.specification import OrderedLogit
 from shelfwise.regression.terms import ITEM
 from shelfwise.sampling.latent.ordinal import OrdinalOutcome
@@ -48,9 +48,11 @@ class RatingsFit(RegressionFit):
         return Answer(self.analysis, self, values, tuple(notes))
 
     def _predict(self, items: Source) -> tuple[pl.DataFrame, list[str]]:
-        features, design, notes = self._new_rows(items, self.options.price, self.options.rater)
-        predictor = Predictor(design.blocks, self.posterior, len(features))
-        cutpoints = self.posterior.effects[CUTPOINTS].flat
+        raters = [self.options.rater] if self.options.rater else []
+        features, notes = self.new_rows(items, ignored=raters)
+        terms = [t for t in self.specification.terms if getattr(t, "group", None) not in raters]
+        predictor = Predictor(Design.of(terms, self.coding, features), self.posterior)
+        cutpoints = self.posterior.effects[OWN].flat
         noise, parts = even_noise(len(cutpoints), self.options.seed), []
         for rows in chunks(len(features), len(noise)):
             quality = predictor.mean(rows) + np.sqrt(predictor.unseen_variance(rows)) * noise
@@ -62,31 +64,29 @@ class RatingsFit(RegressionFit):
 def fit_ratings(data: Source, **options: Any) -> RatingsFit:
     """Fit ratings to a table's columns. The options are those of `RatingsOptions`."""
     settings = RatingsOptions(**options)
-    named = columns_named(
-        settings, *settings.counts, settings.rating, settings.rater, settings.price
-    )
+    named = columns_named(settings, *settings.counts, settings.rating, settings.rater)
     whole = read_table(data, settings, named)
     kept = without_unrated(whole.filtered(), settings)
-    features = fitted_rows(whole, kept, settings, settings.price)
-    identities, late = features.identities(), check_deflator(features)
+    features = fitted_rows(whole, kept, settings)
     counts, levels = read_votes(features.table, settings)
 
     specification, notes = specify(features, settings)
     coding = Coding()
-    design = Design(specification, coding, features)
-    require_information(design, len(features))
+    design = Design.of(specification.terms, coding, features)
     assert isinstance(specification.likelihood, OrderedLogit)
     prior = specification.likelihood.cutpoints
     outcome = OrdinalOutcome.of(counts, prior.mean, prior.sd)
-    posterior, _ = design.fit(outcome, settings.seed, settings.draws)
+    names = [f"cutpoint[{level}]" for level in range(1, len(levels))]
+    reported = Outcome(outcome, names, lambda origin, cutpoints: cutpoints - origin)
+    posterior = estimate([design], reported, settings)
 
     items = coding.item_codes(features)
     summary = _summarise_items(design, posterior, settings.rater, items, counts, levels)
     return RatingsFit(
-        **shared_fields(features, design, coding, [*late, *notes]),
+        **shared_fields(features, specification, coding, notes),
         posterior=posterior,
         levels=levels,
-        items=identities.unique("id", keep="first", maintain_order=True).hstack(summary),
+        items=features.identities().unique("id", keep="first", maintain_order=True).hstack(summary),
         left_out=summary.select("count", outcome="observed").with_columns(
             log_density=_left_out(design, posterior, outcome, items)
         ),
@@ -104,12 +104,10 @@ def _summarise_items(
     """An item's quality is the mean over its votes, as a rater of typical harshness would see it."""
     votes = counts.sum(axis=1)
     totals = np.bincount(items, votes)
-    cutpoints = posterior.effects[CUTPOINTS].flat
+    cutpoints = posterior.effects[OWN].flat
     draws = evenly(len(cutpoints), _RANKED_CELLS / len(totals), least=200)
-    blocks = [block for block in design.blocks if rater is None or block.group != rater]
-    predictor = Predictor(blocks, posterior, len(items), draws)
-    predictor.average(sparse.csr_array((votes / totals[items], (items, np.arange(len(items))))))
-    quality = predictor.mean()
+    predictor = Predictor(design.without(rater), posterior, draws)
+    quality = predictor.combined(averaging(items, votes))
     ratings = [
         central(expected_rating(quality[rows], cutpoints[draws], levels).T)
         for rows in chunks(*quality.shape)
@@ -125,10 +123,9 @@ def _summarise_items(
 
 
 def _left_out(design: Design, posterior: Posterior, outcome: OrdinalOutcome, items: Ints) -> Floats:
-    cutpoints = posterior.effects[CUTPOINTS].flat.astype(float)
+    cutpoints = posterior.effects[OWN].flat.astype(float)
     draws = evenly(len(cutpoints), min(_LEFT_OUT_CELLS / len(items), 500), least=50)
-    shared = [block for block in design.blocks if block.name != ITEM]
-    predictors = Predictor(shared, posterior, len(items), draws).mean().T
+    predictors = Predictor(design.without(ITEM), posterior, draws).mean().T
     if ITEM in posterior.effects:
         effects, sds = posterior.effects[ITEM].flat, posterior.at_kept(f"sd({ITEM})")
     else:

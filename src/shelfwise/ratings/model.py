@@ -6,7 +6,6 @@ from shelfwise.regression.defaults import NEAR_FLAT, DefaultTerms
 from shelfwise.regression.features import Features
 from shelfwise.regression.specification import (
     Curve,
-    HalfNormal,
     ItemEffect,
     Normal,
     OrderedLogit,
@@ -21,13 +20,15 @@ def specify(features: Features, options: RatingsOptions) -> tuple[Specification,
             raise InputError("A specification for ratings needs OrderedLogit as its likelihood.")
         return options.specification, []
 
-    defaults = DefaultTerms(features, unit=1.0)  # logits have no units to scale by
-    price = defaults.varying(options.price and f"log({options.price})")
-    groups = [*options.groups, *filter(None, [options.rater])]
-    terms = [*defaults.coefficients([price]), *defaults.groups(groups)]
+    price = [f"log({options.price})"] if options.price else []
+    raters = [options.rater] if options.rater else []
+    defaults = DefaultTerms(features, 1.0, price, raters)  # logits have no units to scale by
+    terms = defaults.lines()
     if defaults.time and not options.linear:
-        terms.append(Curve(column=defaults.time, step=HalfNormal(sd=0.25)))
+        terms.append(Curve(column=defaults.time, step=defaults.scale(0.25)))
     if options.counts or options.id is not None:
         terms.append(ItemEffect(sd=defaults.group_sd))
     cutpoints = Normal(sd=NEAR_FLAT if options.linear else NEAR_FLAT / 2)
-    return Specification(terms=terms, likelihood=OrderedLogit(cutpoints=cutpoints)), defaults.notes
+    return Specification(
+        terms=tuple(terms), likelihood=OrderedLogit(cutpoints=cutpoints)
+    ), defaults.notes

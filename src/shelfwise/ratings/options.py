@@ -17,8 +17,6 @@ class RatingsOptions(RegressionOptions):
     """The column of ratings, in a file with one row a rating."""
     rater: str | None = None
     """With --rating, the column of who gave it. Each rater gets a harshness effect."""
-    price: str | None = None
-    """The column of prices. It enters as its logarithm."""
 
     @model_validator(mode="after")
     def _check_layout(self) -> Self:

@@ -1,7 +1,6 @@
 """Expected ratings and ranks from draws of each item's quality."""
 
 import numpy as np
-from scipy.special import ndtri
 
 from shelfwise.arrays import Floats
 
@@ -22,8 +21,3 @@ def ranks(quality: Floats) -> Floats:
         _, position, ties = np.unique(-draw, return_inverse=True, return_counts=True)
         row[:] = (np.cumsum(ties) - (ties - 1) / 2)[position]
     return ranked.T
-
-
-def even_noise(draws: int, seed: int) -> Floats:
-    """Shuffled normal quantiles. All items share them, so no item's answer depends on its row."""
-    return np.random.default_rng(seed).permutation(ndtri((np.arange(draws) + 0.5) / draws))

@@ -22,13 +22,22 @@ class NumberCoding(BaseModel):
     has_blanks: bool
 
 
+class Knots(BaseModel):
+    """Where a bend has its knots, and for each group the first, middle and last that it uses."""
+
+    values: list[float]
+    reach: list[tuple[int, int, int]]
+
+
 class Coding(BaseModel):
     """Each method learns from the first rows that it is given, which are the fitted ones."""
 
     numbers: dict[str, NumberCoding] = Field(default_factory=dict)
     levels: dict[str, list[str]] = Field(default_factory=dict)
+    commonest: dict[str, str] = Field(default_factory=dict)
     items: list[str] = Field(default_factory=list)
     group_means: dict[str, dict[str, list[float]]] = Field(default_factory=dict)
+    knots: dict[str, Knots] = Field(default_factory=dict)
     calendar: Calendar | None = None
 
     def number(self, column: str, features: Features) -> NumberCoding:
@@ -54,7 +63,8 @@ class Coding(BaseModel):
         """Each row's place in `levels[column]`, or UNSEEN."""
         labels = features.labels(column)
         if column not in self.levels:
-            self.levels[column] = _in_order(labels)
+            levels = self.levels[column] = _in_order(labels)
+            self.commonest[column] = levels[np.bincount(_places(labels, levels)).argmax()]
         if features.is_new:
             labels = match_labels(labels, self.levels[column], features.options.exact_labels)
         return _places(labels, self.levels[column])
@@ -64,8 +74,7 @@ class Coding(BaseModel):
         if not self.items:
             self.items = ids.unique(maintain_order=True).to_list()
         # Row 1 of a new file is not row 1 of the fit.
-        unnamed = features.is_new & features.own_ids().is_null().to_numpy()
-        return np.where(unnamed, UNSEEN, _places(ids, self.items))
+        return _places(features.own_ids() if features.is_new else ids, self.items)
 
     def group_mean(self, group: str, column: str, features: Features) -> Floats:
         """For each row, its group's mean of the centred column. A new group has the row's own."""
@@ -82,7 +91,7 @@ class Coding(BaseModel):
         times = features.times()
         if self.calendar is None:
             self.number(column, features)
-            self.calendar = Calendar.spanning(times)
+            self.calendar = Calendar.spanning(times, features.options.period, column)
             if self.calendar.count > MOST_PERIODS:
                 raise InputError(
                     f"{column!r} spans {self.calendar.count:,} steps, and the limit is "

@@ -39,6 +39,11 @@ class Deflator(Options):
             raise table.error(int(repeats[0]), date, problem)
         return cls(years=years[known], log_index=np.log(index[known]), reference=reference)
 
+    @property
+    def reference_label(self) -> str:
+        month = int(whole_months(self._periods(np.array([self.reference])))[0])
+        return f"{month // 12}-{month % 12 + 1:02}"
+
     def _periods(self, years: Floats) -> Floats:
         yearly = len(self.years) > 1 and np.diff(self.years).min() > 0.99
         return np.floor(years) + self.years[0] % 1 if yearly else whole_months(years) / 12

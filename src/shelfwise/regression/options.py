@@ -1,6 +1,6 @@
 """The options that prices and ratings share."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -8,8 +8,12 @@ from shelfwise.options import Names, SideFile
 from shelfwise.posterior.options import FitOptions
 from shelfwise.regression.specification import Specification
 
+Period = Literal["year", "quarter", "month", "week", "day"]
+
 
 class RegressionOptions(FitOptions):
+    price: str | None = None
+    """The column of prices. It enters as its logarithm."""
     id: str | None = None
     """The column that identifies an item. Without it, rows are numbered from 1."""
     name: str | None = None
@@ -22,6 +26,8 @@ class RegressionOptions(FitOptions):
     """A column of partially pooled groups; 'A/B' is one group for each pair of A and B."""
     time: str | None = None
     """The column of years or dates."""
+    period: Period | None = None
+    """For dates: year, quarter, month, week or day. By default it suits their span."""
     deflator: SideFile = None
     """A monthly or yearly price index: dates in the first column, the index in the second."""
     linear: bool = False

@@ -1,56 +1,173 @@
-"""From a user's file to the rows that a price or ratings model is fitted to."""
+"""From a user's file to the rows that a price or ratings model is fitted to, or predicts."""
 
-from collections.abc import Sequence
+from datetime import datetime
 
 import numpy as np
+import polars as pl
 
+from shelfwise.arrays import Floats, Ints
 from shelfwise.errors import InputError
 from shelfwise.regression.deflator import Deflator
-from shelfwise.regression.features import Features
+from shelfwise.regression.features import BLANK, Features, split_form
 from shelfwise.regression.options import RegressionOptions
 from shelfwise.regression.periods import decimal_years
 from shelfwise.tables.table import Table
 
 
+class TableFeatures(Features):
+    """Types each of a table's columns when a term first asks for it."""
+
+    def __init__(
+        self,
+        table: Table,
+        options: RegressionOptions,
+        all_rows: Ints,
+        is_new: bool = False,
+        undated: float | datetime | None = None,
+    ) -> None:
+        """Items are numbered by their place in `all_rows`. `undated` stands in for a blank time."""
+        self.table, self._undated = table, undated
+        self.deflator: Deflator | None = None
+
+        def text(column: str | None) -> pl.Series | None:
+            optional = column is None or (is_new and not table.find(column))
+            return None if optional else table.text(str(column))
+
+        own, name = text(options.id), text(options.name)
+        numbers = pl.Series(np.searchsorted(all_rows, table.row_numbers) + 1).cast(pl.String)
+        columns = {
+            "id": numbers if own is None else own.fill_null("row " + numbers),
+            "own id": numbers.clear(len(table)) if own is None else own,
+        }
+        super().__init__(columns | ({} if name is None else {"name": name}), options, is_new)
+
+    def _column(self, key: str) -> pl.Series:
+        if key not in self._columns:
+            kind, _, expression = key.partition(":")
+            if kind == "number":
+                column = pl.Series(self._numbers(expression))
+            elif kind == "label":
+                column = self._labels(self._form(expression)[1])
+            else:
+                column = self._times() if key == "time" else pl.Series(self._log_inflation())
+            self._columns[key] = column
+        return self._columns[key]
+
+    def _form(self, expression: str) -> tuple[str, str]:
+        """A column's exact name wins over the forms."""
+        return ("", expression) if self.table.find(expression) else split_form(expression)
+
+    def is_column(self, expression: str, column: str | None) -> bool:
+        found = self.table.find(self._form(expression)[1])
+        return column is not None and found is not None and found == self.table.find(column)
+
+    def is_numeric(self, expression: str) -> bool:
+        form, column = self._form(expression)
+        if super().is_numeric(expression) or form == "log":
+            return True
+        return not form and self.table.is_numeric(column)
+
+    def _numbers(self, expression: str) -> Floats:
+        if expression == self.options.time:
+            return decimal_years(self.times())
+        form, column = self._form(expression)
+        values = self.table.numbers(column)
+        if form == "log" and np.any(values <= 0):
+            problem = (
+                "It must be above 0, as it enters as its logarithm. "
+                "Correct it, or leave such rows out with --where."
+            )
+            raise self.table.error(int(np.argmax(values <= 0)), column, problem)
+        if self.is_column(expression, self.options.price):
+            values = values * np.exp(self.log_inflation())
+        return np.log(values) if form == "log" else values
+
+    def _labels(self, group: str) -> pl.Series:
+        parts = [self.table.labels(part).fill_null(BLANK) for part in self._parts(group)]
+        if len(parts) == 1:
+            return parts[0]
+        # Escaped, so that two different pairs never read alike.
+        escaped = [part.str.replace_all(" /", r" \/", literal=True) for part in parts]
+        return pl.select(pl.concat_str(escaped, separator=" / ")).to_series()
+
+    def _parts(self, group: str) -> list[str]:
+        """The columns of 'A/B', whose own names may hold a slash."""
+        pieces = group.split("/")
+        for end in range(len(pieces), 0, -1):
+            first, rest = "/".join(pieces[:end]), "/".join(pieces[end:])
+            if self.table.find(first):
+                return [first, *self._parts(rest)] if rest else [first]
+        return [self.table.column(pieces[0])]
+
+    def lacks_time(self) -> pl.Series:
+        column = str(self.options.time)
+        return (
+            self.table.text(column).is_null()
+            if self.table.find(column)
+            else self.ids().is_not_null()
+        )
+
+    def _times(self) -> pl.Series:
+        column = str(self.options.time)
+        if self._undated is None:
+            return self.table.times(column)
+        if self.lacks_time().all():
+            return pl.repeat(self._undated, len(self), eager=True)
+        times, numeric = self.table.times(column), not isinstance(self._undated, datetime)
+        if times.dtype.is_numeric() != numeric:
+            kind = "plain numbers, such as years" if numeric else "dates"
+            problem = f"The fit's times are {kind}; write these the same way."
+            raise self.table.error(int(times.is_not_null().to_numpy().argmax()), column, problem)
+        return times.fill_null(self._undated)
+
+    def _log_inflation(self) -> Floats:
+        if self.deflator is None:
+            return np.zeros(len(self))
+        years = decimal_years(self.times())
+        early, _ = self.deflator.outside(years)
+        if early.any():
+            problem = "The deflator starts later than this. Give a longer index, or use --where."
+            raise self.table.error(int(early.argmax()), str(self.options.time), problem)
+        return self.deflator.log_inflation(years)
+
+    def notes(self) -> list[str]:
+        """Call it once the columns have been typed, which adds to them."""
+        notes = list(self.table.notes)
+        if self.deflator and (late := self.deflator.outside(decimal_years(self.times()))[1].sum()):
+            notes.append(
+                f"The deflator ends before the date of {late:,} of the rows of {self.table.name}; "
+                "it is held at its last value."
+            )
+        return notes
+
+
 def columns_named(options: RegressionOptions, *others: str | None) -> list[str]:
     """Hints for finding the header."""
-    roles = (*others, options.id, options.name, options.size, options.time)
+    roles = (*others, options.price, options.id, options.name, options.size, options.time)
     return [*filter(None, roles), *options.attributes, *options.groups]
 
 
-def fitted_rows(
-    whole: Table, kept: Table, options: RegressionOptions, price: str | None
-) -> Features:
+def fitted_rows(whole: Table, kept: Table, options: RegressionOptions) -> TableFeatures:
     """`kept` is what --where and missing outcomes leave of `whole`."""
     if options.size is not None:
         kept = kept.without(np.isnan(kept.numbers(options.size)), f"no {options.size}")
     require_rows(kept, 3)
-    features = Features(kept, options, price, whole.row_numbers)
-    if options.deflator is not None and options.time is not None:
-        years = decimal_years(features.times())
-        if np.isnan(years).all():
-            raise InputError(f"{kept.name}: --deflator needs dates, and {options.time!r} is empty.")
-        features.deflator = Deflator.read(options.deflator, options, float(np.nanmax(years)))
+    features = TableFeatures(kept, options, whole.row_numbers)
+    if options.time is not None:
+        years = features.numbers(options.time)
+        if options.deflator is not None and not np.isnan(years).all():
+            features.deflator = Deflator.read(options.deflator, options, float(np.nanmax(years)))
+    features.log_inflation()
+    if features.size:
+        features.numbers(features.size)
     return features
 
 
 def require_rows(table: Table, least: int) -> None:
     if len(table) < least:
         reasons = table.dropped.group_by("reason", maintain_order=True).len().iter_rows()
-        left_out = "; ".join(f"{count:,}: {reason}" for reason, count in reasons)
+        left_out = "; ".join(f"{count:,} {reason}" for reason, count in reasons)
         raise InputError(
             f"{table.name} has {len(table)} usable rows, and needs at least {least}."
-            + (f" Rows left out: {left_out}." if left_out else "")
+            + (f" Left out: {left_out}." if left_out else "")
         )
-
-
-def check_deflator(features: Features) -> Sequence[str]:
-    """Refuse dates before the index starts, and return notes on those after it ends."""
-    if features.deflator is None:
-        return []
-    early, late = features.deflator.outside(decimal_years(features.times()))
-    if early.any():
-        problem = "The deflator starts later than this. Give a longer index, or use --where."
-        raise features.table.error(int(early.argmax()), str(features.options.time), problem)
-    note = f"{late.sum():,} rows are dated after the deflator ends; it is held at its last value."
-    return [note] if late.any() else []

@@ -55,6 +55,21 @@ class Curve(Options):
     functions: int = Field(default=10, ge=4, le=100)
 
 
+class Bend(Options):
+    """Straight pieces that take a normal step from knot to knot, and are 0 at the middle knot.
+
+    Knots follow the column's quantiles, or are even in time. With `group`, each level has its own.
+    """
+
+    kind: Literal["bend"] = "bend"
+    column: str
+    step: Scale
+    knots: int = Field(default=12, ge=2, le=100)
+    group: str | None = None
+    slope: str | None = None
+    """Bend this column's slope, and not the level."""
+
+
 class Walk(Options):
     """A level that takes a normal step in each period of the `time` column."""
 
@@ -71,6 +86,8 @@ class GroupEffect(Options):
     slope: str | None = None
     centre_on: Names = ()
     """Centre the effects on a multiple of each group's mean of these columns."""
+    from_commonest: bool = False
+    """Hold the commonest level at 0, so that the others are measured from it."""
     blank: Literal["level", "fixed"] = "level"
     """Whether rows with no group form a level like any other, or share an unpooled effect."""
     coefficient_sd: PositiveFloat = 1.0
@@ -84,6 +101,10 @@ class ItemEffect(Options):
     sd: HalfNormal
 
 
+Term = Intercept | Slope | Category | Curve | Bend | Walk | GroupEffect | ItemEffect
+Terms = tuple[Annotated[Term, Field(discriminator="kind")], ...]
+
+
 class NormalErrors(Options):
     """Log price is normal."""
 
@@ -93,6 +114,16 @@ class NormalErrors(Options):
     """With "mean", log price is centred on the terms less half its variance."""
 
 
+class StudentErrors(Options):
+    """Log price is Student-t, with estimated degrees of freedom."""
+
+    kind: Literal["student"] = "student"
+    sd: HalfNormal
+    """The prior of the typical row's scale."""
+    spread: Terms = ()
+    """Terms of the log of a row's scale, relative to the typical one."""
+
+
 class OrderedLogit(Options):
     """P(rating ≤ k) = logistic(cutpoint[k] − the terms)."""
 
@@ -100,9 +131,6 @@ class OrderedLogit(Options):
     cutpoints: Normal
 
 
-Term = Intercept | Slope | Category | Curve | Walk | GroupEffect | ItemEffect
-
-
 class Specification(Options):
-    terms: tuple[Annotated[Term, Field(discriminator="kind")], ...]
-    likelihood: Annotated[NormalErrors | OrderedLogit, Field(discriminator="kind")]
+    terms: Terms
+    likelihood: Annotated[NormalErrors | StudentErrors | OrderedLogit, Field(discriminator="kind")]

@@ -19,7 +19,7 @@ def tell(answer: Answer) -> Story:
         f"Learnt from {counted(answer.fit.rows_used, 'price')}. Leave-one-out elpd: "
         f"{elpd['estimate']:,.1f} (se {elpd['se']:,.1f})."
     )
-    if answer.evidence["is_new"]:
+    if answer.evidence["asked"] is not None:
         shown = appraisals.head(_LISTED)
         one = appraisals.height == 1
         headline = _about_one(appraisals.row(0, named=True)) if one else _tally(appraisals)

@@ -71,7 +71,7 @@ class _FirstRunNotice(event.Listener):  # type: ignore[misc]
     shown = False
 
     def on_start(self, compiling: event.Event) -> None:
-        ours = compiling.data["dispatcher"].py_func.__module__.startswith("shelfwise.")
+        ours = str(compiling.data["dispatcher"].py_func.__module__).startswith("shelfwise.")
         if ours and not self.shown:
             self.shown = True
             print("Compiling for this machine. Only the first run needs to.", file=sys.stderr)

@@ -107,6 +107,14 @@ class Table:
             )
         return typed.replace(changes)
 
+    def derive_where_possible(self, formulas: Sequence[str]) -> None:
+        """For a second file: add each derived column that it lacks, if it has the ingredients."""
+        for formula in formulas:
+            name = formula.partition("=")[0].strip().strip('"')
+            needed = expressions.names_in(TableOptions(derive=(formula,)))
+            if (name in needed or not self.find(name)) and all(map(self.find, needed)):
+                expressions.derive(formula, self._columns)
+
     def matches_where(self) -> Bools:
         """Which rows meet --where: all of them, if there is none."""
         sql = self._columns.options.where

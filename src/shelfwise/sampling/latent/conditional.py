@@ -9,6 +9,7 @@ from shelfwise.sampling.compiled import kernel
 from shelfwise.sampling.latent.cholesky import factorise, solve_lower, solve_upper
 from shelfwise.sampling.latent.model import Likelihood, log_density
 from shelfwise.sampling.latent.pattern import Pattern
+from shelfwise.sampling.latent.rows import SparseRows, add_transposed, multiply
 
 
 class PriorTerms(NamedTuple):
@@ -33,12 +34,6 @@ class DataTerms(NamedTuple):
     linear: Floats
     squares: float
     scale: int  # that divides it: the errors' sd, or one past the last scale
-
-
-class SparseRows(NamedTuple):
-    start: Ints
-    columns: Ints
-    weights: Floats
 
 
 class System(NamedTuple):
@@ -130,13 +125,8 @@ def remainder(
     force: Floats,
 ) -> float:
     """The exact log density less the standard normal's, and as `force` its slope in `whitened`."""
-    start, columns, weights = system.design
-    predictor, slope = np.empty(len(start) - 1), np.empty(len(start) - 1)
-    for row in range(len(predictor)):
-        total = 0.0
-        for entry in range(start[row], start[row + 1]):
-            total += weights[entry] * effects[columns[entry]]
-        predictor[row] = total
+    predictor = multiply(system.design, effects)
+    slope = np.empty(len(predictor))
     own, own_slope = np.empty(len(system.own)), np.empty(len(system.own))
     for index in range(len(own)):
         own[index] = effects[system.own[index]]
@@ -145,10 +135,7 @@ def remainder(
     force[:] = 0
     for index in range(len(own)):
         force[system.own[index]] = own_slope[index]
-    for row in range(len(predictor)):
-        pull = slope[row]
-        for entry in range(start[row], start[row + 1]):
-            force[columns[entry]] += weights[entry] * pull
+    add_transposed(system.design, slope, force)
     value += add_prior(system.prior, log_scales, effects, force)
     solve_lower(system.pattern, factor, force)
     for effect in range(len(force)):

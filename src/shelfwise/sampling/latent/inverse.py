@@ -1,9 +1,9 @@
 """The elements of a matrix's inverse that lie on its factor's pattern (Takahashi et al. 1973)."""
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 
-from shelfwise.arrays import Floats, Ints
+from shelfwise.arrays import Floats
 from shelfwise.sampling.compiled import kernel
 from shelfwise.sampling.latent.pattern import Pattern, entry_of
 
@@ -38,24 +38,3 @@ def _invert_head(pattern: Pattern, factor: Floats, inverse: Floats) -> None:
             inverse[entry] *= -factor[first]
             diagonal -= inverse[entry] * factor[entry]
         inverse[first] = diagonal * factor[first]
-
-
-def row_variances(pattern: Pattern, inverse: Floats, design: sparse.csr_array) -> Floats:
-    """The variance of each row's predictor, for a design whose cross product is on the pattern."""
-    return _quadratic_forms(pattern, inverse, design.indptr, design.indices, design.data)
-
-
-@kernel
-def _quadratic_forms(
-    pattern: Pattern, inverse: Floats, row_start: Ints, columns: Ints, weights: Floats
-) -> Floats:
-    start, rows, head = pattern.start, pattern.rows, pattern.head
-    forms = np.zeros(len(row_start) - 1)
-    for row in range(len(forms)):
-        for one in range(row_start[row], row_start[row + 1]):
-            total = weights[one] * inverse[start[columns[one]]] / 2
-            for other in range(row_start[row], one):
-                entry = entry_of(start, rows, head, columns[one], columns[other])
-                total += weights[other] * inverse[entry]
-            forms[row] += 2 * weights[one] * total
-    return forms

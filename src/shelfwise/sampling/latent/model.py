@@ -45,8 +45,11 @@ class Expansion(NamedTuple):
 class Likelihood(Protocol):
     """Any other outcome: a named tuple of arrays, with parameters of its own such as cutpoints.
 
-    Its density includes their prior. The first is a level, taken off every row's predictor.
+    Its density includes their prior.
     """
+
+    def own_design(self) -> sparse.csr_array:
+        """How its own parameters add to the predictor, if any do."""
 
     def start(self) -> Floats:
         """A first guess at its own parameters."""
@@ -81,3 +84,4 @@ class LatentModel:
     design: sparse.csr_array  # row, effect
     prior: GaussianPrior
     outcome: NormalOutcome | Likelihood
+    parts: int = 1  # predictors for each row of data, such as centre and spread, one above another

@@ -10,6 +10,7 @@ stay nearly Gaussian even when a level has no votes.
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit, gammaln, logit
 
 from shelfwise.arrays import Floats
@@ -39,6 +40,12 @@ class OrdinalOutcome(NamedTuple):
             gap_signs=above_gap - above_gap[anchor],
             cutpoint_mean=float(cutpoint_mean),
             cutpoint_sd=float(cutpoint_sd),
+        )
+
+    def own_design(self) -> sparse.csr_array:
+        """The predictor is measured from the anchor."""
+        return sparse.csr_array(
+            -np.ones((self.counts.shape[1], 1)) * np.eye(1, len(self.gap_signs))
         )
 
     def start(self) -> Floats:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
 from shelfwise.arrays import Floats
 from shelfwise.sampling.compiled import kernel
@@ -21,34 +21,48 @@ _TAIL_GROWTH = 1.4 ** np.arange(1, 8)  # too heavy a tail wastes a little; too l
 
 
 class Proposal(NamedTuple):
+    """A standard normal point has scores `shift + mixing @ point`, and the knots map those."""
+
     knots: Floats  # scale, normal score
-    mixing: Floats  # the symmetric root of the correlation
+    shift: Floats
+    mixing: Floats  # symmetric, so that each coordinate mostly moves one scale
 
     @classmethod
     def of(cls, quantiles: Floats, correlation: Floats) -> Self:
         steps = np.diff(quantiles)
         lower = quantiles[:, :1] - steps[:, :1] * np.cumsum(_TAIL_GROWTH)[::-1]
         upper = quantiles[:, -1:] + steps[:, -1:] * np.cumsum(_TAIL_GROWTH)
-        variances, axes = np.linalg.eigh(correlation)
-        mixing = axes * np.sqrt(np.maximum(variances, 0.003)) @ axes.T
-        return cls(np.ascontiguousarray(np.hstack([lower, quantiles, upper])), mixing)
+        knots = np.ascontiguousarray(np.hstack([lower, quantiles, upper]))
+        return cls(knots, np.zeros(len(knots)), _root(correlation))
 
     def whiten(self, log_scales: Floats) -> Floats:
-        pairs = zip(log_scales, self.knots, strict=True)
-        return np.linalg.solve(self.mixing, [np.interp(at, knots, _SCORES) for at, knots in pairs])
+        """The points that give these log scales, which are on the last axis."""
+        scores = np.empty_like(log_scales)
+        for scale, knots in enumerate(self.knots):
+            scores[..., scale] = np.interp(log_scales[..., scale], knots, _SCORES)
+        return (scores - self.shift) @ np.linalg.inv(self.mixing)
 
-    def refitted(self, draws: Floats, effective: Floats) -> "Proposal":
-        """Lean towards warm-up draws of the log scales, by each one's effective sample size."""
-        trust = (effective / (effective + 40))[:, None]
-        quantiles = (
-            trust * np.quantile(draws, _MEASURED, axis=0).T + (1 - trust) * self.knots[:, 7:-7]
-        )
-        scores = ndtri((draws.argsort(axis=0).argsort(axis=0) + 0.5) / len(draws))
-        before = self.mixing @ self.mixing
-        change = scores.T @ scores / np.sum(scores[:, 0] ** 2) - before
-        # With many scales, noise in all the correlations would outweigh the few that are real.
-        noise = 2 * np.abs(1 - before**2) / np.sqrt(np.minimum.outer(effective, effective) + 1)
-        return Proposal.of(quantiles, before + np.where(np.abs(change) > noise, change, 0))
+    def refitted(self, log_scales: Floats) -> "Proposal":
+        """Move towards warm-up draws (chain, draw, scale), as far as the chains agree on them."""
+        points, identity = self.whiten(log_scales), np.eye(len(self.knots))
+        mean = _agreed(points.mean(axis=1))
+        points = points - mean
+        excess = _agreed(points.transpose(0, 2, 1) @ points / points.shape[1] - identity)
+        spread = self.mixing @ _root(identity + excess, least=0.3)
+        return Proposal(self.knots, self.shift + self.mixing @ mean, _root(spread @ spread.T))
+
+
+def _agreed(estimates: Floats) -> Floats:
+    """The chains' mean, shrunk to 0 by its noise: with many scales, noise would swamp the rest."""
+    mean = estimates.mean(axis=0)
+    noise = estimates.var(axis=0, ddof=1) / len(estimates)
+    noise = np.maximum(noise, np.median(noise)) if noise.size else noise
+    return mean * np.maximum(1 - (2 + 2 * np.log1p(mean.size)) * noise / (mean**2 + 1e-12), 0)
+
+
+def _root(covariance: Floats, least: float = 1e-4) -> Floats:
+    variances, axes = np.linalg.eigh(covariance)
+    return axes * np.sqrt(np.maximum(variances, least)) @ axes.T
 
 
 def first_proposal(approximation: Approximation) -> Proposal:
@@ -94,7 +108,7 @@ def place(proposal: Proposal, whitened: Floats, log_scales: Floats) -> float:
     """Fill in the log scales for a point, and return the proposal's log density there."""
     log_density, last = 0.0, len(_SCORES) - 2
     for scale in range(len(whitened)):
-        score = 0.0
+        score = proposal.shift[scale]
         for other in range(len(whitened)):
             score += proposal.mixing[scale, other] * whitened[other]
         along = (score - _SCORES[0]) / _SPACING

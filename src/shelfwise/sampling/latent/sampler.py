@@ -8,7 +8,6 @@ from scipy.special import ndtri
 
 from shelfwise.arrays import Floats
 from shelfwise.sampling.chains import Batch, Runner, Samples, running
-from shelfwise.sampling.convergence import assess
 from shelfwise.sampling.latent import moves
 from shelfwise.sampling.latent.approximation import Approximation
 from shelfwise.sampling.latent.model import LatentModel, NormalOutcome
@@ -103,14 +102,14 @@ class _Chain:
 
 def sample(
     model: LatentModel, summarise: Summarise, seed: int, draws: int | None = None
-) -> tuple[Samples, Approximation]:
+) -> Samples:
     """The kept draws hold the effects and then the likelihood's own parameters."""
     with running(seed) as runner:
         approximation = Approximation(model)
         proposal = first_proposal(approximation)
         chains = [_Chain(approximation, summarise, proposal, rng) for rng in runner.generators]
         _warm_up(runner, chains, proposal)
-        return runner.sample(chains, draws or _FIRST_DRAWS), approximation
+        return runner.sample(chains, draws or _FIRST_DRAWS)
 
 
 def _warm_up(runner: Runner, chains: Sequence[_Chain], proposal: Proposal) -> None:
@@ -125,24 +124,18 @@ def _warm_up(runner: Runner, chains: Sequence[_Chain], proposal: Proposal) -> No
         effects_fit = effect_rate > 0.8 and tally[moves.DIVERGENCES] < 1
         if scales_fit and effects_fit:
             return
+        before = tuning
         if not effects_fit:
             growth = 1.4 if effect_rate > 0.4 else 2.5
             tuning = tuning._replace(steps=min(math.ceil(growth * tuning.steps), _MOST_STEPS))
         if not scales_fit:
             history = np.stack([np.concatenate(chain.history) for chain in chains])
-            proposal = proposal.refitted(history.reshape(-1, scales), assess(history).bulk_ess)
+            proposal = proposal.refitted(history)
             # The variance of the log weights grows in proportion to the size of a block.
             misfit = ndtri(np.clip(scale_rate, 0.02, 0.98) / 2) / ndtri(_BLOCK_ACCEPTANCE / 2)
-            blocks = int(np.clip(round(tuning.blocks * misfit**2), 1, scales))
+            blocks = int(np.clip(round(tuning.blocks * min(misfit**2, 3)), 1, scales))
             tuning = tuning._replace(blocks=blocks, local_share=0.15 if scale_rate > 0.3 else 0.5)
         for chain in chains:
             chain.retune(proposal, tuning)
-
-
-def leave_one_out(approximation: Approximation, scales: Floats) -> tuple[Floats, Floats]:
-    """For normal errors and one draw of the scales, each row's mean and sd given all the others."""
-    assert isinstance(approximation.outcome, NormalOutcome)
-    fitted, variance = approximation.predictor(approximation.moments(np.log(scales)))
-    unexplained = np.maximum(1 - variance / scales[-1] ** 2, 1e-12)
-    values = approximation.outcome.values
-    return values - (values - fitted) / unexplained, scales[-1] / np.sqrt(unexplained)
+        if tuning == before and scale_rate > 0.4:
+            return

@@ -1,0 +1,84 @@
+"""Products of a design's rows. Each row lists its columns in rising order."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from shelfwise.arrays import Floats, Ints
+from shelfwise.sampling.compiled import kernel
+from shelfwise.sampling.latent.pattern import Pattern, entry_of
+
+
+class SparseRows(NamedTuple):
+    start: Ints
+    columns: Ints
+    weights: Floats
+
+    @classmethod
+    def of(cls, matrix: sparse.csr_array) -> Self:
+        return cls(matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32), matrix.data)
+
+
+@kernel
+def multiply(design: SparseRows, effects: Floats) -> Floats:
+    start, columns, weights = design
+    predictor = np.empty(len(start) - 1)
+    for row in range(len(predictor)):
+        total = 0.0
+        for entry in range(start[row], start[row + 1]):
+            total += weights[entry] * effects[columns[entry]]
+        predictor[row] = total
+    return predictor
+
+
+@kernel
+def add_transposed(design: SparseRows, by_row: Floats, by_effect: Floats) -> None:
+    start, columns, weights = design
+    for row in range(len(by_row)):
+        value = by_row[row]
+        for entry in range(start[row], start[row + 1]):
+            by_effect[columns[entry]] += weights[entry] * value
+
+
+@kernel
+def cross_product(pattern: Pattern, design: SparseRows, row_weights: Floats) -> Floats:
+    start, columns, weights = design
+    product = np.zeros(len(pattern.rows))
+    for row in range(len(row_weights)):
+        for one in range(start[row], start[row + 1]):
+            column, weight = columns[one], row_weights[row] * weights[one]
+            if column >= pattern.head:
+                origin = pattern.start[column] - column
+                for other in range(one, start[row + 1]):
+                    product[origin + columns[other]] += weight * weights[other]
+            else:
+                for other in range(one, start[row + 1]):
+                    entry = entry_of(
+                        pattern.start, pattern.rows, pattern.head, column, columns[other]
+                    )
+                    product[entry] += weight * weights[other]
+    return product
+
+
+@kernel
+def quadratic_forms(pattern: Pattern, design: SparseRows, symmetric: Floats) -> Floats:
+    """Of each row with a matrix on the pattern."""
+    start, columns, weights = design
+    forms = np.zeros(len(start) - 1)
+    for row in range(len(forms)):
+        for one in range(start[row], start[row + 1]):
+            column = columns[one]
+            total = -weights[one] * symmetric[pattern.start[column]] / 2
+            if column >= pattern.head:
+                origin = pattern.start[column] - column
+                for other in range(one, start[row + 1]):
+                    total += weights[other] * symmetric[origin + columns[other]]
+            else:
+                for other in range(one, start[row + 1]):
+                    entry = entry_of(
+                        pattern.start, pattern.rows, pattern.head, column, columns[other]
+                    )
+                    total += weights[other] * symmetric[entry]
+            forms[row] += 2 * weights[one] * total
+    return forms
