@@ -26,6 +26,9 @@ class Run:
     def speed(self, kind: str = "bulk") -> float:
         return self.least(kind) / self.seconds
 
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} | {self.least('bulk'):,.0f} | {self.speed():,.1f}"
+
     def least(self, kind: str) -> float:
         return min(parameter[kind] for parameter in self.parameters.values())
 
@@ -90,7 +93,7 @@ def main() -> int:
         os.environ[f"{library}_NUM_THREADS"] = "1"
 
     print(
-        "| Model | Sampler | CPU s | Least ESS | ESS / CPU s | Ours is | On tail ESS | Means, sds differ by |"
+        "| Model | Sampler | CPU s | Least ESS | ESS / CPU s | Ratio | Tail ratio | Largest gaps |"
     )
     print("|---|---|--:|--:|--:|--:|--:|--:|")
     failures = []
@@ -98,16 +101,14 @@ def main() -> int:
         runs = [in_own_process(model, "shelfwise", 0, seed) for seed in (1, 2, 3)]
         middle = statistics.median_low(run.speed() for run in runs)
         ours = next(run for run in runs if run.speed() == middle)
-        print(
-            f"| {model} | shelfwise | {ours.seconds:.2f} | {ours.least('bulk'):,.0f} | {middle:,.0f} | | | |"
-        )
+        print(f"| {model} | shelfwise | {ours} | | | |")
         for variant in options.peers:
             peer = in_own_process(model, variant, options.draws, 2)
             means, sds, faults = disagreement(ours, peer)
             ratio = ours.speed() / peer.speed()
             print(
-                f"| {model} | PyMC, {variant} | {peer.seconds:.1f} | {peer.least('bulk'):,.0f} "
-                f"| {peer.speed():,.1f} | {ratio:,.1f}× | {ours.speed('tail') / peer.speed('tail'):,.1f}× "
+                f"| {model} | PyMC, {variant} | {peer} | {ratio:,.1f}× "
+                f"| {ours.speed('tail') / peer.speed('tail'):,.1f}× "
                 f"| {means:.1f} errors, {sds:.0%} |",
                 flush=True,
             )

@@ -1,7 +1,10 @@
+import json
 import os
 from pathlib import Path
 
 import pytest
+
+from shelfwise.cli.main import run_command
 
 
 @pytest.fixture(scope="session")
@@ -11,6 +14,23 @@ def real_data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("SHELFWISE_DATA does not name a folder of the public data sets")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def shelfwise(capsys):
+    """Run a command, check its exit status, and return its JSON, its output or its error."""
+
+    def run(*arguments, status=0):
+        capsys.readouterr()
+        found = run_command([str(argument) for argument in arguments])
+        output = capsys.readouterr()
+        assert found == status, output.err
+        if status == 2:
+            assert not output.out
+            return output.err
+        return json.loads(output.out) if "--json" in arguments else output.out
+
+    return run
 
 
 @pytest.hookimpl(wrapper=True)

@@ -19,5 +19,7 @@ def nearest_match(wanted: str, known: Iterable[str]) -> str:
 def printable(text: str) -> str:
     """With control characters spelt out, so that a cell's text cannot command a terminal."""
     return re.sub(
-        r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda found: repr(found[0])[1:-1], text
+        r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]",
+        lambda found: repr(found[0])[1:-1],
+        text,
     )

@@ -1,5 +1,7 @@
 """The examples' public files, from `SHELFWISE_DATA` or downloaded once."""
 
+# ruff: noqa: E501
+
 import os
 from pathlib import Path
 
@@ -17,7 +19,7 @@ _SHA256 = {
     "brickset_01011980_06012021.csv.gz": "ea97a2ea49dd83ca379531cd2f382848c250e255164d736fa31f2b705f52eb3e",
     "brickset_19800101_20210922.csv.gz": "5eb21dbd9944cc48ea0568b552e55e91d2fc156ae3c3660afc1c1f3a76ed4c57",
     "margarine.rda": "2df9b70bff9800e90d061d7089444d7a30218a69910f0615cda1db27a72f69b6",
-}  # fmt: skip
+}
 
 
 def fetch(folder: str, name: str) -> Path:

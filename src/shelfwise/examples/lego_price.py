@@ -10,6 +10,7 @@ from shelfwise.examples.figures import beside_published
 from shelfwise.examples.lego import PIECES, YEAR, set_options
 
 SETS = "brickset_01011980_06012021.csv.gz"
+COLLECTION = "Brickset-MySets-owned-20210602.csv"
 GUNSHIP = {
     "Set number": "75309-1",
     "Name": "Republic Gunship",
@@ -54,7 +55,7 @@ def run(published: bool, seed: int) -> sw.Answer:
     if not published:
         groups = ["Theme", "Theme/Subtheme"]
         fit = sw.fit_prices(fetch("lego", SETS), groups=groups, seed=seed, **set_options("RRP"))
-        return fit.answer(gunship)
+        return fit.answer(gunship, collection=fetch("lego", COLLECTION))
 
     full, baseline = fit_published(seed=seed), fit_published(["Theme"], seed)
     fits = {"subtheme model": full, "baseline": baseline}

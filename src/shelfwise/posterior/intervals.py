@@ -38,6 +38,8 @@ def nest_intervals(table: pl.DataFrame) -> pl.DataFrame:
     for name in table.columns:
         parts = {key: name + end for key, end in _SUFFIXES.items()}
         if set(parts.values()) <= set(table.columns):
-            nested = pl.when(pl.col(name).is_not_null()).then(pl.struct(**parts))
+            nested = pl.when(pl.col(name).is_not_null()).then(
+                pl.struct(pl.col(column).alias(key) for key, column in parts.items())
+            )
             table = table.with_columns(nested.alias(name)).drop(parts["low"], parts["high"])
     return table

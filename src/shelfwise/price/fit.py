@@ -13,7 +13,8 @@ from shelfwise.posterior.answer import Answer
 from shelfwise.price import market, reasons
 from shelfwise.price.appraisal import accuracy, accuracy_by_size, appraisals_of
 from shelfwise.price.backtest import backtest as rolling_test
-from shelfwise.price.model import estimate_prices, log_prices, refuse_copies, specify
+from shelfwise.price.leakage import refuse_leaks
+from shelfwise.price.model import estimate_prices, log_prices, specify
 from shelfwise.price.options import PriceOptions
 from shelfwise.price.valuation import Valuer
 from shelfwise.regression import contrasts
@@ -172,7 +173,7 @@ def fit_prices(data: Source, **options: Any) -> PriceFit:
     kept = kept.without(np.isnan(kept.numbers(settings.price)), f"no {settings.price}")
     rows = fitted_rows(whole, kept, settings)
     specification, notes = specify(rows)
-    refuse_copies(rows)
+    refuse_leaks(rows)
     coding = Coding()
     posterior = estimate_prices(specification, coding, rows)
 

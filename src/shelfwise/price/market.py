@@ -31,7 +31,7 @@ def mispriced(appraisals: pl.DataFrame) -> dict[str, Any]:
 
 
 def standing(appraisals: pl.DataFrame, members: Bools, not_found: list[str]) -> dict[str, Any]:
-    """`premium` is how far a collection's prices exceed fair, beyond how far the other items' do."""
+    """`premium` is how far a collection's prices exceed fair, beyond how far the rest do."""
     own = appraisals.filter(members)
     residuals, premium = appraisals.select(RESIDUAL).to_series().to_numpy(), None
     if 0 < members.sum() < len(members) - 1:
@@ -52,7 +52,7 @@ def standing(appraisals: pl.DataFrame, members: Bools, not_found: list[str]) -> 
 
 
 def price_index(fit: RegressionFit, appraisals: pl.DataFrame) -> pl.DataFrame | None:
-    """What the same items would cost in each period, from 100; with a deflator, in real terms too."""
+    """What like items cost in each period, from 100; with a deflator, in real terms too."""
     if (found := trend(fit)) is None:
         return None
     periods, level = found

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from shelfwise.arrays import Floats
 from shelfwise.errors import InputError
 from shelfwise.posterior.draws import Posterior
 from shelfwise.regression.coding import Coding, varies
@@ -9,7 +10,6 @@ from shelfwise.regression.defaults import DefaultTerms
 from shelfwise.regression.design import SPREAD, Design
 from shelfwise.regression.estimation import RESIDUAL, Outcome, estimate
 from shelfwise.regression.features import Features
-from shelfwise.regression.reading import TableFeatures
 from shelfwise.regression.specification import (
     Bend,
     GroupEffect,
@@ -25,11 +25,10 @@ from shelfwise.sampling.latent.model import NormalOutcome
 from shelfwise.sampling.latent.student import StudentOutcome
 
 DF = "df(residual)"
-_LEAST_DISTINCT = 20  # with fewer prices, a real attribute could put them in order by chance
 _ROWS_FOR_SPREAD = 200
 
 
-def log_prices(features: Features) -> np.ndarray:
+def log_prices(features: Features) -> Floats:
     """In the deflator's reference money."""
     return features.numbers(f"log({features.options.price})")
 
@@ -64,33 +63,13 @@ def _spread(defaults: DefaultTerms) -> tuple[Term, ...]:
     large = defaults.large_groups()
     outer = [g for g in large if not any(g.startswith(f"{other}/") for other in large)]
     return (
-        *(Bend(column=c, knots=6, step=0.3) for c in defaults.bendable([defaults.size])),
-        *(Bend(column=c, knots=4, step=0.3) for c in defaults.bendable(defaults.numbers)),
+        *(Bend(column=c, knots=6, step=0.15) for c in defaults.bendable([defaults.size])),
+        *(Bend(column=c, knots=4, step=0.15) for c in defaults.bendable(defaults.numbers)),
         *(
-            GroupEffect(group=g, sd=0.6, from_commonest=True)
+            GroupEffect(group=g, sd=0.3, from_commonest=True)
             for g in [*outer, *defaults.categories]
         ),
     )
-
-
-def refuse_copies(features: TableFeatures) -> None:
-    """A column that is the price in another guise would call every price fair."""
-    price = str(features.options.price)
-    prices = features.table.numbers(price)
-    for column in filter(
-        None, [features.size, *features.options.attributes, *features.options.groups]
-    ):
-        copies = features.is_column(column, price)
-        if not copies and column not in features.options.groups and features.is_numeric(column):
-            values = features.numbers(column)
-            known = ~np.isnan(values)
-            ranks = [np.unique(side[known], return_inverse=True)[1] for side in (prices, values)]
-            enough = all(len(side) and side.max() >= _LEAST_DISTINCT for side in ranks)
-            copies = enough and abs(np.corrcoef(ranks)[0, 1]) > 0.9999
-        if copies:
-            raise InputError(
-                f"{column!r} copies the price, so every price would look fair. Leave it out."
-            )
 
 
 def spread_design(specification: Specification, coding: Coding, features: Features) -> Design:
@@ -102,6 +81,7 @@ def spread_design(specification: Specification, coding: Coding, features: Featur
 def estimate_prices(specification: Specification, coding: Coding, features: Features) -> Posterior:
     likelihood, values = specification.likelihood, log_prices(features).copy()
     centre = Design.of(specification.terms, coding, features)
+    coding.item_codes(features)  # so that these items are known again
     if isinstance(likelihood, StudentErrors):
         student = StudentOutcome(values, likelihood.sd.sd)
         outcome = Outcome(student, ["intercept", RESIDUAL, DF], lambda *both: np.hstack(both))
@@ -109,7 +89,7 @@ def estimate_prices(specification: Specification, coding: Coding, features: Feat
         return estimate([centre, spread], outcome, features.options)
 
     assert isinstance(likelihood, NormalErrors)
-    shift = np.zeros(centre.size)
+    shift: Floats = np.zeros(centre.size)
     for block, span in centre.spans():
         if block.name == "intercept" and likelihood.intercept_prior_on == "mean":
             shift[span] = -0.5

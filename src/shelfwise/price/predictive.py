@@ -68,7 +68,7 @@ class Predictive:
 
     @classmethod
     def matching(cls, moments: Floats) -> Self:
-        """The variance of a t's log sd is close to 1 / (2 (df − 1)), and independent variances add."""
+        """A t's log sd has a variance near 1 / (2 (df − 1)), to which the scale's own adds."""
         centre, square, log_scale, log_square, tail = moments
         df = 1 + 1 / (tail + 2 * np.maximum(log_square - log_scale**2, 0))
         scale = np.exp(log_scale - _log_widening(df))
@@ -84,7 +84,7 @@ class Predictive:
         return np.minimum((weights * ndtr((values - self.centre)[:, None] / sds)).sum(axis=1), 1)
 
     def reach(self, level: float) -> Floats:
-        """From the centre up to a quantile. The CDF is concave there, so Newton never overshoots."""
+        """From the centre up to a quantile. The CDF is concave there, so Newton is safe."""
         sds, weights = self._mixture
         reach = ndtri(level) / np.sqrt((weights / sds**2).sum(axis=1))  # too short
         for _ in range(30):

@@ -76,7 +76,7 @@ def comparables_table(
 
 
 def peers_table(rows: Features, fitted: Features, groups: list[str]) -> pl.DataFrame:
-    """For each item and group: how many fitted items share it, and the share of them that are smaller."""
+    """For each item and group: how many fitted items share it, and what share are smaller."""
     entries = []
     for group in groups:
         theirs, ours = fold(fitted.labels(group)), fold(rows.labels(group))

@@ -20,6 +20,7 @@ class NumberCoding(BaseModel):
     low: float
     high: float
     has_blanks: bool
+    worded: bool  # as yes and no
 
 
 class Knots(BaseModel):
@@ -52,6 +53,7 @@ class Coding(BaseModel):
                 low=known.min(),
                 high=known.max(),
                 has_blanks=len(known) < len(values),
+                worded=features.is_worded(column),
             )
         return self.numbers[column]
 

@@ -23,14 +23,14 @@ _GRID = np.linspace(0.05, 0.95, 7)
 
 
 def group_effects(fit: RegressionFit, group: str, draws: Ints) -> Floats:
-    """Shaped (level, draw): the group's terms on a level's own rows, less their mean on all rows."""
+    """By level and draw: the group's terms on a level's own rows, less their mean on all rows."""
     codes = fit.coding.codes(group, fit.features)
     effects = Predictor(fit.design.only(group), fit.posterior, draws).combined(averaging(codes))
     return effects - np.bincount(codes) @ effects / len(codes)
 
 
 def groups_table(fit: RegressionFit, name: str, convert: Convert) -> pl.DataFrame:
-    """group, level, items, the interval `name`, and the level's extra `size_slope` if it has one."""
+    """group, level, items, the interval `name`, and any extra `size_slope` of the level."""
     tables = [pl.DataFrame(schema={"group": pl.String, "level": pl.String, "items": pl.Int64})]
     for group in dict.fromkeys(block.group for block in fit.design.blocks if block.group):
         levels = fit.coding.levels[group]
@@ -72,7 +72,7 @@ def shared_levels(fit: RegressionFit) -> pl.DataFrame:
 
 
 def _changes(fit: RegressionFit, trials: list[tuple[str, Ints, int, int]]) -> Floats:
-    """Shaped (trial, draw). In each, a basket of rows goes from one row's value of a column to another's."""
+    """By trial and draw. A trial takes a basket of rows from one row's value to another's."""
     rows, parts, signs = fit.features, [], []
     for source in dict.fromkeys(trial[0] for trial in trials):
         own = [trial[1:] for trial in trials if trial[0] == source]

@@ -8,14 +8,17 @@ from scipy import sparse
 
 from shelfwise.arrays import Floats
 from shelfwise.errors import InputError
+from shelfwise.memory import BYTES_AN_EFFECT, require_memory
 from shelfwise.posterior.draws import Effects, Posterior
 from shelfwise.posterior.options import FitOptions
 from shelfwise.regression.design import SPREAD, Design
 from shelfwise.regression.specification import HalfNormal
+from shelfwise.sampling.latent.crowding import MOST_DENSE, TooDenseError
 from shelfwise.sampling.latent.gaussian import CollapsedScaleError
 from shelfwise.sampling.latent.model import LatentModel, Likelihood, NormalOutcome
 from shelfwise.sampling.latent.sampler import sample
 
+_BYTES_AN_ENTRY = 150  # of the design, over all its copies
 RESIDUAL = "sd(residual)"
 OWN = "likelihood"  # the effects that hold its own parameters, as the sampler has them
 
@@ -29,6 +32,7 @@ class Outcome:
     # From draws of the predictor at the file's zeros and first levels, and of its own parameters.
     report: Callable[[Floats, Floats], Floats]
     residual_sd: HalfNormal | None = None  # for normal errors
+    observations: int = 0  # where a row may hold several
 
 
 def estimate(parts: Sequence[Design], outcome: Outcome, options: FitOptions) -> Posterior:
@@ -39,7 +43,7 @@ def estimate(parts: Sequence[Design], outcome: Outcome, options: FitOptions) -> 
         prior = replace(prior, scale_sd=np.append(prior.scale_sd, outcome.residual_sd.sd))
         scales.append(RESIDUAL)
     coefficients, weights = _coefficients(whole)
-    if parts[0].rows < len(coefficients) + 3:
+    if max(parts[0].rows, outcome.observations) < len(coefficients) + 3:
         raise InputError(
             f"The model has {len(coefficients) + 1} coefficients and only {parts[0].rows} rows to "
             "learn them from. Use fewer attributes, or pool one with --group."
@@ -52,9 +56,19 @@ def estimate(parts: Sequence[Design], outcome: Outcome, options: FitOptions) -> 
         return np.hstack([outcome.report(origin, own), values, scale_draws])
 
     matrix = sparse.block_diag([part.matrix for part in parts], format="csr")
+    require_memory(
+        BYTES_AN_EFFECT * whole.size + _BYTES_AN_ENTRY * matrix.nnz,
+        "Use fewer groups or --linear, or keep fewer rows with --where.",
+    )
     try:
         model = LatentModel(matrix, prior, outcome.likelihood, len(parts))
         samples = sample(model, summarise, options.seed, options.draws)
+    except TooDenseError:
+        raise InputError(
+            "The groups are crossed too densely: beyond the largest one, at most about "
+            f"{MOST_DENSE:,} levels may be crossed with it. Merge or leave out a group, or nest one "
+            "in another as 'A/B'."
+        ) from None
     except CollapsedScaleError:
         raise InputError(
             "The columns in the model reproduce the outcome exactly, which leaves nothing to "

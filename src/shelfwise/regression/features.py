@@ -70,6 +70,10 @@ class Features:
     def is_numeric(self, expression: str) -> bool:
         return f"number:{expression}" in self._columns
 
+    def is_worded(self, expression: str) -> bool:
+        """Whether the file spells a column of 1 and 0 as yes and no."""
+        return False
+
     def numbers(self, expression: str) -> Floats:
         """NaN where blank. Prices are in the deflator's reference money, and dates in years."""
         return self._column(f"number:{expression}").to_numpy()

@@ -7,6 +7,7 @@ import polars as pl
 
 from shelfwise.arrays import Floats, Ints
 from shelfwise.errors import InputError
+from shelfwise.regression.coding import varies
 from shelfwise.regression.deflator import Deflator
 from shelfwise.regression.features import BLANK, Features, split_form
 from shelfwise.regression.options import RegressionOptions
@@ -65,7 +66,17 @@ class TableFeatures(Features):
         form, column = self._form(expression)
         if super().is_numeric(expression) or form == "log":
             return True
-        return not form and self.table.is_numeric(column)
+        if form or f"label:{expression}" in self._columns:
+            return False
+        if not (self.table.is_numeric(column) or self.table.is_flag(column)):
+            return False
+        # One mark among blanks, as in a column of ticks, is two levels.
+        values = self.table.numbers(column)
+        return varies(values) or np.isnan(values).all() or not np.isnan(values).any()
+
+    def is_worded(self, expression: str) -> bool:
+        form, column = self._form(expression)
+        return not form and self.table.is_flag(column) and not self.table.is_numeric(column)
 
     def _numbers(self, expression: str) -> Floats:
         if expression == self.options.time:
@@ -147,11 +158,13 @@ def columns_named(options: RegressionOptions, *others: str | None) -> list[str]:
     return [*filter(None, roles), *options.attributes, *options.groups]
 
 
-def fitted_rows(whole: Table, kept: Table, options: RegressionOptions) -> TableFeatures:
+def fitted_rows(
+    whole: Table, kept: Table, options: RegressionOptions, least: int = 3
+) -> TableFeatures:
     """`kept` is what --where and missing outcomes leave of `whole`."""
     if options.size is not None:
         kept = kept.without(np.isnan(kept.numbers(options.size)), f"no {options.size}")
-    require_rows(kept, 3)
+    require_rows(kept, least)
     features = TableFeatures(kept, options, whole.row_numbers)
     if options.time is not None:
         years = features.numbers(options.time)

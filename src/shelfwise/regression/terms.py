@@ -81,6 +81,7 @@ def _slope(term: Slope, coding: Coding, features: Features) -> Iterator[Block]:
     unknown = np.isnan(features.numbers(column)) & (not number.has_blanks)
     yield replace(
         block,
+        reported={f"{column}[yes]" if number.worded else column: np.ones(1)},
         mean=term.prior.mean / number.sd,
         origin=np.array([-number.mean]),
         unseen=unknown * number.sd**2,
@@ -149,7 +150,8 @@ def _walk(term: Walk, coding: Coding, features: Features) -> Iterator[Block]:
 def _group_effect(term: GroupEffect, coding: Coding, features: Features) -> list[Block]:
     group, blocks = term.group, []
     codes, levels = coding.codes(group, features), coding.levels[group]
-    weights, unit, suffix = np.ones(len(codes)), 1.0, ""
+    weights: Floats = np.ones(len(codes))
+    unit, suffix = 1.0, ""
     if term.slope is not None:
         weights, suffix = coding.centred(term.slope, features), f":{term.slope}"
         unit = coding.number(term.slope, features).sd

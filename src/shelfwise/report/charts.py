@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from shelfwise.arrays import Floats
+from shelfwise.errors import printable
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#8C8C8C"
@@ -18,11 +19,24 @@ Chart = Any
 
 
 def _data(rows: pl.DataFrame) -> alt.InlineData:
-    return alt.InlineData(values=rows.to_dicts())
+    """A control character in any text would abort the renderer, and the process with it."""
+    text = pl.col(pl.String).map_elements(printable, return_dtype=pl.String)
+    return alt.InlineData(values=rows.with_columns(text).to_dicts())
+
+
+def _fitted(text: str, length: int) -> str:
+    """Vega would shorten it too, but fails where its cut splits an emoji."""
+    text = printable(text)
+    return text if len(text) <= length else text[: length - 1] + "…"
 
 
 def _finished(chart: Chart, title: str, subtitle: str, height: int = 300) -> Chart:
-    heading = alt.Title(title, subtitle=subtitle, anchor="start", fontSize=15, limit=WIDTH + 120)
+    heading = alt.Title(
+        _fitted(title, 85),
+        subtitle=printable(subtitle),
+        anchor="start",
+        fontSize=15,
+    )
     return (
         chart.properties(title=heading, width=WIDTH, height=height)
         .configure_axis(labelFontSize=12, titleFontSize=12, gridColor="#ECECEC")
@@ -48,7 +62,7 @@ def intervals(
 ) -> Chart:
     """One row an item: the interval in `column`, and a `marker` as (its column, its name)."""
     rows = table.select(
-        label=pl.Series([f"{place} {label}" for place, label in enumerate(labels)]),
+        label=pl.Series([f"{place} {_fitted(label, 40)}" for place, label in enumerate(labels)]),
         value=column,
         low=f"{column}_low",
         high=f"{column}_high",
@@ -56,7 +70,7 @@ def intervals(
     )
     # The number keeps namesakes on rows of their own.
     names = alt.Axis(
-        labelExpr="substring(datum.value, indexof(datum.value, ' ') + 1)", labelLimit=240
+        labelExpr="substring(datum.value, indexof(datum.value, ' ') + 1)", labelLimit=0
     )
     base = alt.Chart(_data(rows)).encode(y=alt.Y("label:N", sort=None, title=None, axis=names))
     colour = _colour([estimate, *(marker or ())[1:]], [BLUE, ORANGE])

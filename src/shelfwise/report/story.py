@@ -1,8 +1,10 @@
 """An answer in words and tables, as both the terminal and the page tell it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+import polars as pl
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,17 @@ class Listing:
     text_columns: int = 1  # the rest are numbers, and align right
 
 
+def listing_of(
+    title: str,
+    table: pl.DataFrame,
+    columns: Mapping[str, Callable[[Any], str]],
+    text_columns: int = 1,
+) -> Listing:
+    """`columns` maps each heading to the function that writes its cell from a table's row."""
+    rows = [[cell(row) for cell in columns.values()] for row in table.iter_rows(named=True)]
+    return Listing(title, list(columns), rows, text_columns)
+
+
 @dataclass(frozen=True)
 class Story:
     question: str
@@ -20,3 +33,4 @@ class Story:
     sentences: Sequence[str]
     chart: Callable[[], Any]  # an Altair chart, made only for a page: Altair is slow to import
     listings: Sequence[Listing] = field(default_factory=list)
+    details: Sequence[Listing] = field(default_factory=list)  # on the page, not the terminal

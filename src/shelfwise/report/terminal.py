@@ -2,6 +2,7 @@
 
 import io
 import sys
+import textwrap
 
 import polars as pl
 from rich import box
@@ -13,6 +14,8 @@ from shelfwise.errors import printable
 from shelfwise.posterior.answer import Answer
 from shelfwise.report import telling
 from shelfwise.report.story import Listing
+
+_LONGEST_NOTE = 600  # characters; the JSON and the page have it whole
 
 
 def _console() -> Console:
@@ -34,8 +37,12 @@ def _list(console: Console, listing: Listing) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for place, heading in enumerate(listing.header):
         is_text = place < listing.text_columns
-        justify = "left" if is_text else "right"
-        table.add_column(_text(heading), justify=justify, no_wrap=not is_text, overflow="fold")
+        table.add_column(
+            _text(heading),
+            justify="left" if is_text else "right",
+            no_wrap=not is_text,
+            overflow="fold",
+        )
     for row in listing.rows:
         table.add_row(*map(_text, row))
     console.print()
@@ -54,7 +61,7 @@ def show(answer: Answer) -> None:
     _say(console, telling.rows_sentence(answer.fit))
     _say(console, telling.sampling_sentence(answer.fit))
     for warning in answer.warnings:
-        _say(console, f"Note: {warning}", "yellow")
+        _say(console, f"Note: {textwrap.shorten(warning, _LONGEST_NOTE)}", "yellow")
 
 
 def show_comparison(comparison: pl.DataFrame) -> None:

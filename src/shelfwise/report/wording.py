@@ -27,6 +27,10 @@ def percent(value: float | None) -> str:
     return NONE if value is None else f"{100 * value:.{1 if 0 < abs(value) < 0.095 else 0}f}%"
 
 
+def change(value: float) -> str:
+    return ("+" if value >= 0 else "-") + percent(round(abs(value), 3))
+
+
 def chance(value: float) -> str:
     """Draws cannot show that anything is certain."""
     return "under 1%" if value < 0.01 else "over 99%" if value > 0.99 else f"{value:.0%}"

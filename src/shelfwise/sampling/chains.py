@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -93,7 +93,7 @@ class Runner:
             convergence = assess(parameters)
             if convergence.converged or draws >= MOST_DRAWS:
                 break
-            growth = np.clip(1.2 * MIN_ESS / max(convergence.least_ess, 1), 1.4, 3)
+            growth = np.clip(1.2 * MIN_ESS / max(convergence.least_ess, 1), 1.25, 3)
             draws = min(math.ceil(draws * growth), MOST_DRAWS)
 
         stored = len(traces[0].effects)
@@ -110,7 +110,11 @@ class Runner:
     def _run(self, label: str, steps: Sequence[Callable[[int], object]], count: int) -> None:
         self._progress.update(self._task, description=label, total=count * len(steps), completed=0)
         try:
-            list(self._pool.map(lambda step: self._in_slices(step, count), steps))
+            waiting = {self._pool.submit(self._in_slices, step, count) for step in steps}
+            while waiting:  # polars' signal handler would leave an endless wait deaf to Ctrl-C
+                done, waiting = wait(waiting, _SLICE_SECONDS, FIRST_EXCEPTION)
+                for finished in done:
+                    finished.result()
         except BaseException:
             self._stopped.set()
             raise

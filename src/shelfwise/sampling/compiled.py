@@ -26,7 +26,7 @@ _SETTINGS = {
 
 @cache
 def _cache_folder(source_folder: Path) -> str:
-    """Numba misses a change to a kernel called from another file, so key on all that it may call."""
+    """Numba misses a change to a kernel in another file, so key on all that one may call."""
     digest = hashlib.sha256()
     for folder in (Path(__file__).parent, source_folder):
         for source in sorted(folder.glob("*.py")):

@@ -49,7 +49,7 @@ class Study:
         kind = ANALYSES[analysis]
         names = {field.alias or name: name for name, field in kind.fields.items()}
         names |= {name: name for name in kind.fields}
-        options, question = {}, {}
+        options, question = dict[str, Any](), dict[str, Any]()
         for key, value in given.items():
             name = names.get(key.replace("-", "_"))
             if name is None:

@@ -28,7 +28,7 @@ _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 def open_grid(source: Source, sheet: str | None, wanted: Sequence[str]) -> Grid:
     """The header and cells of any source."""
     if isinstance(source, str | os.PathLike):
-        name = "standard input" if source == "-" else Path(source).name
+        name = "standard input" if str(source) == "-" else Path(source).name
         data = _load(name, source)
         if data.startswith(_WORKBOOK_SIGNATURES):
             from shelfwise.tables.workbook import read_workbook
@@ -53,7 +53,7 @@ def open_grid(source: Source, sheet: str | None, wanted: Sequence[str]) -> Grid:
 def _load(name: str, source: str | os.PathLike[str]) -> bytes:
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path's raises on Excel's ~$ files)
     try:
-        if source == "-":
+        if str(source) == "-":
             data = _read_within_limit(name, sys.stdin.buffer)
         elif path.is_file():
             limits.check_size(name, path.stat().st_size, limits.MAX_BYTES)

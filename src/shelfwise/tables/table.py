@@ -112,7 +112,7 @@ class Table:
         for formula in formulas:
             name = formula.partition("=")[0].strip().strip('"')
             needed = expressions.names_in(TableOptions(derive=(formula,)))
-            if (name in needed or not self.find(name)) and all(map(self.find, needed)):
+            if not self.find(name) and all(map(self.find, needed)):
                 expressions.derive(formula, self._columns)
 
     def matches_where(self) -> Bools:

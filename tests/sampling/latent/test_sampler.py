@@ -17,7 +17,7 @@ from shelfwise.sampling.latent.student import StudentOutcome
 
 
 def grouped(rng, rows, levels, sds, residual=True):
-    """An intercept, a slope and crossed groups. Returns the design, its prior and a true predictor."""
+    """The design of an intercept, a slope and crossed groups, its prior, and a true predictor."""
     groups = [np.eye(levels)[rng.integers(levels, size=rows)] for _ in sds]
     design = np.hstack([np.ones((rows, 1)), rng.normal(size=(rows, 1)), *groups])
     scale = np.concatenate([[FIXED, FIXED], np.repeat(np.arange(len(sds)), levels)])
@@ -271,7 +271,7 @@ def test_student_errors_agree_with_plain_metropolis():
     def log_density(point):
         scale, log_typical, log_df, effects = parts(point)
         centre, spread = np.hsplit((model.design @ effects.T).T, 2)
-        sd = 0.002 + np.exp(log_typical) * (1 + 3 * np.exp(spread)) / (3 + np.exp(spread))
+        sd = 0.002 + np.exp(log_typical + spread / (1 + (spread / 1.25) ** 4) ** 0.25)
         priors = (
             log_typical
             - (scale**2 + np.exp(2 * log_typical) + (point[:, 2:3] - np.log(5)) ** 2) / 2

@@ -44,6 +44,7 @@ class ItemsLeftOut:
             gaussian.system.design,
             (self._members, self._touched),
             (mean, covariance, values, weights),
+            int(np.diff(self._touched.start).max()),
             self._parts,
             parts,
             variance,
@@ -57,6 +58,7 @@ def _downdate(
     design: SparseRows,
     items: tuple[SparseRows, SparseRows],
     numbers: tuple[Floats, Floats, Floats, Floats],
+    most: int,  # effects that one item touches
     part_of: Ints,
     parts: Floats,
     variance: Floats,
@@ -64,9 +66,7 @@ def _downdate(
     """Take an item's rows out one by one, among just the effects that they touch."""
     (members, touched), (mean, covariance, values, weights) = items, numbers
     start, columns, loadings = design
-    place, most = np.zeros(len(mean), np.uint32), 0
-    for item in range(len(touched.start) - 1):
-        most = max(most, np.int64(touched.start[item + 1] - touched.start[item]))
+    place = np.zeros(len(mean), np.uint32)
     local, local_mean, pull = np.empty((most, most)), np.empty(most), np.empty(most)
 
     for item in range(len(touched.start) - 1):

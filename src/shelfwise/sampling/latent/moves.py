@@ -68,7 +68,7 @@ def _move_scales(
     state: State,
     rng: np.random.Generator,
 ) -> None:
-    """Turns in the proposal's coordinates keep the proposal, so only the weights enter the ratio."""
+    """A turn in the proposal's coordinates keeps the proposal, so only weights enter the ratio."""
     scales = state.log_scales.shape[1]
     block_of = np.zeros(scales, np.int64)
     for scale in range(scales):  # an inside-out shuffle of evenly sized blocks

@@ -14,7 +14,7 @@ from shelfwise.sampling.latent.model import LatentModel, NormalOutcome
 from shelfwise.sampling.latent.moves import State, Tuning
 from shelfwise.sampling.latent.proposal import Proposal, first_proposal
 
-# From draws of the effects, the likelihood's own parameters and the scales, to population parameters.
+# Population parameters, from draws of the effects, the likelihood's own parameters and the scales.
 Summarise = Callable[[Floats, Floats, Floats], Floats]
 
 _FIRST_DRAWS = 500
@@ -56,6 +56,7 @@ class _Chain:
                 break
             self.state.whitened_scales[:] /= 2
             self.state.whitened[:] /= 2
+        self._iterate(0)  # compile on the main thread, where Ctrl-C can stop it
 
     def _settle(self) -> float:
         system, slot = self._approximation.system, int(self.state.slot[0])
@@ -117,7 +118,7 @@ def _warm_up(runner: Runner, chains: Sequence[_Chain], proposal: Proposal) -> No
     scales, tuning = len(proposal.knots), chains[0].tuning
     for length in _WARM_UP_ROUNDS:
         runner.warm_up([chain.warm_up for chain in chains], length)
-        tally = sum(chain.state.tally for chain in chains) + 1e-9
+        tally = np.sum([chain.state.tally for chain in chains], axis=0) + 1e-9
         scale_rate = tally[moves.SCALE_MOVES] / tally[moves.SCALE_TRIES]
         effect_rate = tally[moves.EFFECT_MOVES] / tally[moves.EFFECT_TRIES]
         scales_fit = scale_rate > _GOOD_FIT and tuning.blocks == 1
@@ -134,7 +135,7 @@ def _warm_up(runner: Runner, chains: Sequence[_Chain], proposal: Proposal) -> No
             # The variance of the log weights grows in proportion to the size of a block.
             misfit = ndtri(np.clip(scale_rate, 0.02, 0.98) / 2) / ndtri(_BLOCK_ACCEPTANCE / 2)
             blocks = int(np.clip(round(tuning.blocks * min(misfit**2, 3)), 1, scales))
-            tuning = tuning._replace(blocks=blocks, local_share=0.15 if scale_rate > 0.3 else 0.5)
+            tuning = tuning._replace(blocks=blocks, local_share=0.1 if scale_rate > 0.3 else 0.5)
         for chain in chains:
             chain.retune(proposal, tuning)
         if tuning == before and scale_rate > 0.4:

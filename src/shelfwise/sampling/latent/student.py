@@ -5,11 +5,11 @@ parameters are the log of the typical scale and log(degrees of freedom − 4).
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit, polygamma
+from scipy.special import polygamma
 
 from shelfwise.arrays import Floats
 from shelfwise.sampling.compiled import inlined, kernel
@@ -17,15 +17,26 @@ from shelfwise.sampling.latent.model import Expansion
 from shelfwise.sampling.vector_math import exp64, log64
 
 # Rows that share one list price would drive their scale to 0, where the density has no bound.
-_RANGE = 3.0  # no row's scale is further than this factor from the typical one
+_LIMIT = 1.25  # on the log of a row's scale over the typical one
 _FLOOR = 0.002  # about what rounding does to a price
 _LEAST_DF = 4.0  # heavier tails would split small groups into rival modes
 _TAIL_MEAN, _TAIL_SD = math.log(5), 1.0  # prior of log(degrees of freedom − 4)
 
 
+def _damping(log_spread: Any) -> Any:
+    """Shrinks a log spread to within the limit. Its slope is then this to the fifth power.
+
+    It stays very close to 1 at first, or the typical scale would trade off along a curved ridge.
+    """
+    square = log_spread * log_spread / _LIMIT**2
+    return 1 / np.sqrt(np.sqrt(1 + square * square))
+
+
+_compiled_damping = inlined(_damping)
+
+
 def row_scales(typical: Floats | float, log_spread: Floats) -> Floats:
-    spread = np.exp(np.minimum(log_spread, 300))
-    return _FLOOR + typical * (1 + _RANGE * spread) / (_RANGE + spread)
+    return _FLOOR + typical * np.exp(log_spread * _damping(log_spread))
 
 
 class StudentOutcome(NamedTuple):
@@ -46,25 +57,19 @@ class StudentOutcome(NamedTuple):
     def expand(self, predictor: Floats, own: Floats) -> Expansion:
         """Curvatures are Fisher's expected ones, except that a centre's is mostly as observed.
 
-        That whitens small groups better, while the expected part keeps an outlier's from going stiff.
+        That whitens small groups better, and the expected part keeps outliers from going stiff.
         """
         slope, own_slope = np.empty_like(predictor), np.empty_like(own)
         value = self.log_density(predictor, own, slope, own_slope)
         centre, log_spread = np.split(predictor, 2)
         (typical, excess), df = np.exp(own), _LEAST_DF + np.exp(own[1])
         scale = row_scales(typical, log_spread)
-        by_spread = (
-            typical
-            * (_RANGE - 1 / _RANGE)
-            * expit(log_spread - np.log(_RANGE))
-            * expit(np.log(_RANGE) - log_spread)
-            / scale
-        )
         by_typical = 1 - _FLOOR / scale
+        by_spread = by_typical * _damping(log_spread) ** 5
 
         squares = ((self.values - centre) / scale) ** 2
         observed, expected = (df - squares) / (df + squares) ** 2, 1 / (df + 3)
-        of_centre = (df + 1) * (0.7 * observed + 0.3 * expected) / scale**2
+        of_centre = (df + 1) * (0.85 * observed + 0.15 * expected) / scale**2
         of_scale, shared = 2 * df / (df + 3), -2 * excess / ((df + 1) * (df + 3))
         of_tail = (polygamma(1, df / 2) - polygamma(1, (df + 1) / 2)) / 4
         of_tail = excess**2 * (of_tail - (df + 5) / (2 * df * (df + 1) * (df + 3)))
@@ -100,10 +105,9 @@ def _log_density(
     df = _LEAST_DF + excess
     log_scales = log_tails = by_typical = tail_shares = 0.0
     for row in range(rows):
-        spread = exp64(min(log_spread[row], 300.0))
-        damping = 1 / (_RANGE + spread)
-        reciprocal = 1 / (_FLOOR + typical * (1 + _RANGE * spread) * damping)
-        varying = typical * (_RANGE * _RANGE - 1) * spread * damping * damping
+        damping = _compiled_damping(log_spread[row])
+        varying = typical * exp64(log_spread[row] * damping)
+        reciprocal = 1 / (_FLOOR + varying)
         score = (values[row] - predictor[row]) * reciprocal
         weight = 1 / (df + score * score)
         log_scales -= log64(reciprocal)
@@ -111,8 +115,8 @@ def _log_density(
         tail_shares += score * score * weight
         by_log_scale = (df + 1) * score * score * weight - 1
         slope[row] = (df + 1) * score * weight * reciprocal
-        spread_slope[row] = by_log_scale * varying * reciprocal
-        by_typical += by_log_scale * (1 - _FLOOR * reciprocal)
+        spread_slope[row] = by_log_scale * varying * reciprocal * damping**5
+        by_typical += by_log_scale * varying * reciprocal
 
     # Numba has no digamma. A slope only steers trajectories, so a difference serves.
     by_df = rows * (_log_normaliser(df * 1.0001) - _log_normaliser(df * 0.9999)) / (0.0002 * df)

@@ -1,6 +1,6 @@
 """Feed mangled input to shelfwise's own parsing. Nothing but InputError may come out.
 
-    python scripts/fuzz_tables.py [--seconds 10] [--seed 0] [TARGET ...]
+    python scripts/fuzz.py [--seconds 10] [--seed 0] [TARGET ...]
 
 To add a target, write a function that takes a `random.Random`, makes up one input and parses it,
 and put it in TARGETS. A failure prints the command that repeats it.
@@ -19,10 +19,14 @@ from contextlib import suppress
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import polars as pl
 import xlsxwriter
 
 from shelfwise.errors import InputError
+from shelfwise.promotion.options import Promotion
+from shelfwise.promotion.terms import Terms
+from shelfwise.study.study_file import read_study, study_text
 from shelfwise.tables.options import TableOptions
 from shelfwise.tables.syntax import FUNCTIONS, KEYWORDS
 from shelfwise.tables.table import Table, read_table
@@ -56,6 +60,25 @@ LITERALS = [
     "'('",
     "'%Q'",
     "null",
+]
+STUDIES = [
+    """analysis = "price"
+data = "sets.csv"
+out = "results"
+price = "Price"
+deflator = "cpi.csv"
+time = "Sold"
+derive = ["a=1"]
+specification.likelihood = { kind = "normal", sd = { sd = 1 } }
+specification.terms = [{ kind = "group", group = "Brand", sd = 0.3 }]""",
+    """analysis = "promo"
+data = "fit.nc"
+seed = 3
+own = "Ar*"
+margin = { Arla = 0.25 }
+cut = ["Arla=20%"]
+confidence = "80%"
+volume = 1000""",
 ]
 OPERATORS = "+ - * / // % = <> < >= || ~ and or like".split()  # noqa: SIM905
 
@@ -168,7 +191,50 @@ def expressions(random: Random) -> None:
     use(read_table(frame, some_options(random).replace(derive=f"x={sql}")), ["x"])
 
 
-TARGETS: list[Callable[[Random], None]] = [cells, dates, files, workbooks, expressions]
+def promotions(random: Random) -> None:
+    scraps = [*SCRAPS, *"=*?[]"]
+    promotion = Promotion(
+        own=mangle(random, "Ar*", scraps),
+        margins=[mangle(random, "Arla=0.25", scraps)],
+        cut=[mangle(random, random.choice(["Arla=20%", "Arla=0.1"]), scraps)],
+        volume=mangle(random, "1000"),
+        confidence=mangle(random, "80%"),
+    )
+    Terms.of(promotion, ["Arla", "Fage"], np.array([1.1, 0.95]))
+
+
+def studies(random: Random) -> None:
+    values = [
+        "1",
+        "-1",
+        "nan",
+        "true",
+        '""',
+        "[]",
+        "[1]",
+        '["a", 2]',
+        "{}",
+        "{a = 1}",
+        "2021-03-04",
+    ]
+    lines = random.choice(STUDIES).splitlines()
+    for place in random.sample(range(len(lines)), random.randint(0, 2)):
+        lines[place] = lines[place].partition("=")[0] + "= " + random.choice(values)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "study.toml")
+        path.write_bytes(mangle_bytes(random, "\n".join(lines).encode()))
+        study_text(read_study(path)[0], Path(folder))
+
+
+TARGETS: list[Callable[[Random], None]] = [
+    cells,
+    dates,
+    files,
+    workbooks,
+    expressions,
+    promotions,
+    studies,
+]
 
 
 def run(target: Callable[[Random], None], seed: int, seconds: float) -> int:
