@@ -38,7 +38,9 @@ def test_recovers_simulated_truth(shape):
     panel = simulate_choices(**shape)
     fit = fit_choices(panel.data, **panel.options)
     assert fit.converged
-    assert set(fit.posterior.names) == set(panel.truth)
+    assert {name for name in fit.posterior.names if "first_purchase" not in name} == set(
+        panel.truth
+    )
     for name, truth in panel.truth.items():
         draws = fit.posterior[name]
         assert abs(draws.mean() - truth) < 4 * draws.std(), name

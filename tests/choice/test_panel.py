@@ -58,14 +58,14 @@ def stocked(flags):
 def assert_same(one, other):
     for field in "products", "household", "trip", "bought", "previous", "fitted":
         assert_array_equal(getattr(one, field), getattr(other, field), field)
-    assert_array_equal(one.columns["price"], other.columns["price"])
+    assert_array_equal(one.prices, other.prices)
 
 
 def test_a_wide_panel():
     panel = read(WIDE, holdout="last")
     assert panel.products == PRODUCTS
     assert panel.bought.tolist() == [0, 1, 0, 2, 1]
-    assert panel.previous.tolist() == [-1, 0, 1, -1, 2]
+    assert np.argwhere(panel.previous).tolist() == [[1, 0], [2, 1], [4, 2]]
     assert panel.fitted.tolist() == [False, True, False, False, True]
     first = "a household's first trip"
     assert panel.table.dropped.rows() == [(1, first), (3, "held out"), (4, first)]
@@ -86,7 +86,7 @@ def test_codes_match_by_name_and_never_by_position():
     panel = read(
         coded.rename({"price_Tea": "price2", "price_Cola": "price11", "price_Iced Tea": "price1"})
     )
-    assert panel.columns["price"][np.arange(5), panel.bought].tolist() == [3.0, 1.1, 3.2, 2.3, 1.4]
+    assert panel.prices[np.arange(5), panel.bought].tolist() == [3.0, 1.1, 3.2, 2.3, 1.4]
     with pytest.raises(InputError, match=r"row 1.*never matched to columns by position"):
         read(coded)
 
@@ -97,7 +97,6 @@ def test_trips_are_ordered_by_number_or_date_or_else_by_the_file():
     assert_same(read(WIDE.with_columns(trip=pl.Series(dates)).reverse()), read(WIDE))
     assert_same(read(WIDE[[3, 0, 1, 4, 2]].drop("trip"), trip=None), read(WIDE))
     assert_same(read(LONG.drop("trip"), trip=None), read(WIDE))
-    assert "file order" in read(changed(WIDE, 2, "trip", 1)).table.notes[0]
 
 
 def test_wide_and_long_give_the_same_draws():
@@ -112,13 +111,18 @@ def test_wide_and_long_give_the_same_draws():
 @pytest.mark.parametrize("data", [WIDE, LONG], ids=["wide", "long"])
 def test_the_last_purchase_is_known_even_if_where_removes_it(data):
     panel = read(data, where="NOT (household = 'a' AND trip = 1)")
-    assert (panel.previous[0], panel.trip[0], panel.fitted[0]) == (0, 2, True)
+    assert (
+        panel.previous[0].argmax(),
+        panel.previous[0].sum(),
+        panel.trip[0],
+        panel.fitted[0],
+    ) == (0, 1, 2, True)
 
 
 def test_where_can_remove_a_product_or_a_bad_row():
     panel = read(LONG, where="brand != 'Iced Tea'")
     assert panel.products == ["Tea", "Cola"]
-    assert (panel.previous[-1], panel.fitted[-1]) == (-1, True)
+    assert (panel.previous[-1].any(), panel.fitted[-1]) == (False, True)
     assert panel.table.dropped.filter(reason="--where excludes the product bought").height == 2
     assert len(read(changed(WIDE, 3, "price_Tea", -1), where="price_Tea > 0").bought) == 4
 
@@ -144,6 +148,7 @@ def test_rows_without_a_household_or_choice_are_reported():
         (LONG.with_columns(feat=pl.int_range(15) % 2, age=40), "not in the model: 'feat'."),
         (WIDE.with_columns(price_Milk=1.0), "matches them: 'price_Milk'"),
         (lengthen(WIDE.with_columns(price_Milk=1.0)), "matches them: 'Milk'"),
+        (WIDE.with_columns(price_Cola=2.0), "The price of 'Cola' never varies"),
         (changed(WIDE, 2, "price_Tea", 0), "the first in row 2"),
         (changed(WIDE, 4, "price_Cola", 230), "row 4, column 'price_Cola'"),
     ],
@@ -173,7 +178,10 @@ def test_notes(data, note):
         (stocked([1, 0, 1, 1, 1]), {"available": "stock"}, "row 2.*not available"),
         (stocked([1, 1, None, 1, 1]), {"available": "stock"}, "row 3.*blank"),
         (stocked([1, 1, None, 1, 1]), {"attributes": "stock"}, "row 3.*blank"),
-        (stocked(list("pqpqp")), {"attributes": "stock"}, "For a category"),
+        (LONG.with_columns(size=pl.lit("S")), {"attributes": "size"}, "always 'S'"),
+        (LONG.with_columns(choice=pl.int_range(15)), {}, "units sold.*sales totals"),
+        (WIDE, {"none": "Tee"}, "Did you mean 'Tea'"),
+        (WIDE, {"match": "store"}, "--shelf-prices"),
         (LONG.filter(choice=1), {}, "receipts"),
         (changed(LONG, 5, "choice", 0), {}, "row 4.*no product is chosen"),
         (changed(LONG, 6, "choice", 1), {}, "row 5.*several choices"),

@@ -5,24 +5,10 @@ from functools import cache
 import pytest
 from pytest import approx  # noqa: PT013
 
-from shelfwise.choice.fit import fit_choices
-from shelfwise.choice.specification import ChoiceSpecification, PriceTaste, Taste
+from shelfwise.examples import margarine
 from shelfwise.promotion.evaluate import evaluate
-from shelfwise.promotion.options import Promotion
 
-DEAL = Promotion(
-    own="Pk_*",
-    margins={"Pk_Stk": 0.25, "Pk_Tub": 0.45},
-    cut={"Pk_Stk": "20%"},
-    volume=200_000,
-    equal_weights=True,
-)
-POOLED = ChoiceSpecification(
-    intercepts=Taste(sd=2), price=PriceTaste(mean=-3, sd=3), loyalty=Taste(sd=2)
-)
-HIERARCHICAL = POOLED.replace(
-    intercepts=Taste(sd=2, spread=2), price=PriceTaste(mean=1.5, sd=1, spread=2, lognormal=True)
-)
+DEAL = margarine.DEAL.replace(equal_weights=True)
 TARGETS = {
     (True, False): {
         "price": (-6.41, 0.05),
@@ -58,17 +44,8 @@ TARGETS = {
 def published(real_data):
     @cache
     def fit(pooled, loyalty):
-        return fit_choices(
-            real_data / "margarine/margarine.csv",
-            household="hhid",
-            choice="choice",
-            trip="trip",
-            holdout="last",
-            skip_first_trips=True,
-            pooled=pooled,
-            loyalty=loyalty,
-            specification=POOLED if pooled else HIERARCHICAL,
-        )
+        model = "pooled" if pooled else "hierarchical"
+        return margarine.fit_published(model + " + loyalty" * loyalty)
 
     return fit
 

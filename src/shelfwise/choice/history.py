@@ -1,24 +1,40 @@
 """Who bought what, in what order. Worked out before --where removes any row."""
 
+from dataclasses import dataclass, replace
+from typing import Self
+
 import numpy as np
 import polars as pl
 
 from shelfwise.arrays import Bools
 from shelfwise.choice.options import ChoiceOptions
 from shelfwise.errors import InputError
+from shelfwise.tables.labels import match_labels
 from shelfwise.tables.table import Table
 
 RECEIPTS_ONLY = (
-    "A choice model needs the prices of the products that were not bought too, and receipts or "
-    "sales totals alone do not hold them."
+    "A choice model needs each household's purchases and the prices of the products that it did "
+    "not buy, and receipts or sales totals alone do not hold them. Add a price list to receipts "
+    "with --shelf-prices."
 )
 
 
-def read_history(table: Table, options: ChoiceOptions) -> tuple[Table, pl.DataFrame]:
-    """The rows in use, and for each its `household`, `trip` (from 1), `bought` and `previous`.
+@dataclass(frozen=True)
+class History:
+    table: Table  # the rows in use
+    rows: pl.DataFrame  # of each: household, trip (from 1), bought; in a long file, product too
+    purchases: pl.DataFrame  # household, trip, bought: all of them, in use or not
 
-    In a long file each row has its `product` too.
-    """
+    def without(self, mask: Bools | pl.Series, reason: str) -> Self:
+        mask = np.asarray(mask)
+        return replace(self, table=self.table.without(mask, reason), rows=self.rows.filter(~mask))
+
+
+def read_history(table: Table, options: ChoiceOptions) -> History:
+    """A purchase of nothing is spelt exactly as `options.none`."""
+    is_long = options.product is not None and options.shelf_prices is None
+    if is_long:
+        _refuse_totals(table, options.choice)
     table = table.without(table.text(options.household).is_null().to_numpy(), "no household")
     rows = pl.DataFrame(
         {"household": table.text(options.household), "wanted": table.matches_where()}
@@ -31,41 +47,59 @@ def read_history(table: Table, options: ChoiceOptions) -> tuple[Table, pl.DataFr
                 options.trip,
                 "is blank, so the trip has no place in the order. Fill it in.",
             )
-    if options.product:
+    if is_long and options.product:
         rows = _long_trips(table, rows, options, options.product)
     else:
         rows = _wide_trips(table, rows, options)
 
-    purchases = rows.select("household", "trip", "bought").drop_nulls().unique().sort("trip")
-    previous = purchases.select(
-        "household", "trip", previous=pl.col("bought").shift().over("household")
-    )
-    rows = rows.join(previous, on=["household", "trip"], how="left", maintain_order="left")
-
-    table, rows = table.filtered(), rows.filter("wanted")
-    table, rows = drop(table, rows, rows["bought"].is_null().to_numpy(), "no choice")
-    if options.product:
+    purchases = rows.select("household", "trip", "bought").drop_nulls().unique()
+    history = History(table.filtered(), rows.filter("wanted"), purchases)
+    history = history.without(history.rows["bought"].is_null(), "no choice")
+    if is_long:
         kept = (pl.col("product") == pl.col("bought")).any().over("household", "trip")
-        gone = ~rows.select(kept).to_series().to_numpy()
-        table, rows = drop(table, rows, gone, "--where excludes the product bought")
-    if rows.is_empty():
+        if options.none is not None and options.none not in rows["product"]:
+            kept |= pl.col("bought") == options.none
+        gone = ~history.rows.select(kept).to_series()
+        history = history.without(gone, "--where excludes the product bought")
+    if history.rows.is_empty():
         raise InputError(f"{table.name} has no purchases to fit. Check --choice and any --where.")
-    return table, rows
+    return history
 
 
-def drop(table: Table, rows: pl.DataFrame, mask: Bools, reason: str) -> tuple[Table, pl.DataFrame]:
-    return table.without(mask, reason), rows.filter(~mask)
+def product_names(table: Table, column: str, options: ChoiceOptions) -> pl.Series:
+    """With the user's codes spelt out."""
+    names = table.labels(column)
+    if options.codes:
+        names = match_labels(names, list(options.codes), options.exact_labels)
+        names = names.replace(options.codes)
+    if options.none is not None:
+        names = match_labels(names, [options.none], options.exact_labels)
+    return names
+
+
+def _refuse_totals(table: Table, choice: str) -> None:
+    if table.is_numeric(choice) and np.mean(table.numbers(choice) > 1) > 0.5:
+        raise InputError(
+            f"Column {choice!r} of {table.name} holds amounts, such as units sold, where "
+            f"--product needs 1 for bought and 0 for not. {RECEIPTS_ONLY}"
+        )
 
 
 def _wide_trips(table: Table, rows: pl.DataFrame, options: ChoiceOptions) -> pl.DataFrame:
     if options.trip and rows.filter("wanted").select("household", "time").is_duplicated().any():
         table.notes.append(
-            f"Some purchases of one household share a value of {options.trip!r}. "
-            "They are taken in file order."
+            f"Some purchases of one household share a value of {options.trip!r}. They are taken as "
+            "several choices on one trip."
+        )
+    elif not options.trip and options.shelf_prices is not None:
+        table.notes.append(
+            "Each line of the receipts is taken as a trip of its own, in file order. If a receipt "
+            "can hold several lines, name its date or number with --trip."
         )
     order = pl.col("time" if options.trip else "position")
     return rows.with_columns(
-        trip=order.rank("ordinal").over("household"), bought=table.labels(options.choice)
+        trip=order.rank("dense").over("household"),
+        bought=product_names(table, options.choice, options),
     )
 
 
@@ -79,7 +113,7 @@ def _long_trips(
     chosen = table.flags(options.choice) == 1
     if np.all(chosen):
         raise InputError(f"Every row of {table.name} is a purchase. {RECEIPTS_ONLY}")
-    rows = rows.with_columns(product=table.labels(product), chosen=chosen)
+    rows = rows.with_columns(product=product_names(table, product, options), chosen=chosen)
     refuse(pl.col("product").is_null(), product, "is blank. Name the product on every row.")
 
     if options.trip:
@@ -103,11 +137,18 @@ def _long_trips(
 
     trip = "household", "trip"
     choices = pl.col("chosen").sum().over(trip)
-    refuse(choices == 0, options.choice, "no product is chosen on this trip. Mark exactly one.")
+    # If the choice of none has no rows of its own, a trip with nothing marked stands for it.
+    unmarked = None if options.none in rows["product"] else options.none
+    if unmarked is None:
+        problem = "no product is chosen on this trip. Mark exactly one, or see --none."
+        refuse(choices == 0, options.choice, problem)
     refuse(
         (choices > 1) & pl.col("chosen"),
         options.choice,
         "is one of several choices on this trip. Give each purchase a trip of its own.",
     )
     bought = pl.when("chosen").then("product").max().over(trip)
-    return rows.with_columns(bought=pl.when(choices == 1).then(bought))
+    nothing = pl.lit(unmarked, pl.String)
+    return rows.with_columns(
+        bought=pl.when(choices == 1).then(bought).when(choices == 0).then(nothing)
+    )

@@ -3,38 +3,46 @@
 import numpy as np
 
 from shelfwise.arrays import Floats
-from shelfwise.choice.model import ChoiceModel
+from shelfwise.choice.terms import Term
 from shelfwise.errors import InputError
+from shelfwise.sampling.choice.likelihood import Choices
 
-_CLEAR_RESPONSE = -2.0  # the pooled price coefficient, in standard errors
+CLEAR_RESPONSE = -2.0  # the pooled price coefficient, in standard errors
 _NOTHING_LEFT = 1e-6  # of a standardised column's sum of squares, for each trip
+_PROBLEMS = {
+    "price": "Prices never vary against one another on the trips to be fitted, so the panel cannot "
+    "show how buyers respond to them. It needs each trip's shelf prices, over a period in which "
+    "some of them changed.",
+    "bend": "Prices vary too little to tell the term {name!r} from the price itself. Use another "
+    "--price-response.",
+    "attribute": "The attribute {name!r} adds nothing to the model: it is the same for all "
+    "products on a trip, or fixed for each product, or follows from the price and other "
+    "attributes. Leave it out, or use --no-intercepts if it stands for a product.",
+}
 
 
-def check_columns(model: ChoiceModel) -> None:
-    """Refuse a price or an attribute that the terms before it already explain."""
-    products = _cross_products(model)
-    floor = _NOTHING_LEFT * len(model.choices.bought)
-    for term in model.terms:
+def identified(terms: list[Term], choices: Choices, labelled: bool) -> list[Term]:
+    """Refuse a slope that the terms before it already explain.
+
+    Unlabelled alternatives have one intercept at most, for the choice of none. It is left out if
+    the attributes stand in for it, as a full set of brands does.
+    """
+    products, spare = _cross_products(choices), []
+    floor = _NOTHING_LEFT * len(choices.bought)
+    for term in terms if labelled else sorted(terms, key=lambda term: term.role == "intercept"):
         row = products[term.place]
         if row[term.place] > floor:
             products = products - np.outer(row, row) / row[term.place]
-        elif term.name == "price":
-            raise InputError(
-                "Prices never vary against one another on the trips to be fitted, so the panel "
-                "cannot show how buyers respond to them. It needs each trip's shelf prices, over "
-                "a period in which some of them changed."
-            )
-        elif term.name in model.specification.attributes:
-            raise InputError(
-                f"The attribute {term.name!r} adds nothing to the model: it is the same for all "
-                "products on a trip, or fixed for each product, or follows from the price and "
-                "other attributes. Leave it out, or use --no-intercepts if it stands for a product."
-            )
+        elif term.role in _PROBLEMS:
+            raise InputError(_PROBLEMS[term.role].format(name=term.name))
+        elif term.role == "intercept" and not labelled:
+            spare.append(term)
+    return [term for term in terms if term not in spare]
 
 
-def _cross_products(model: ChoiceModel) -> Floats:
+def _cross_products(choices: Choices) -> Floats:
     """Of the products' indicators and the features, each centred within its trip."""
-    features, available = model.choices.features, model.choices.available
+    features, available = choices.features, choices.available
     shelves = available.T @ (available / available.sum(axis=1, keepdims=True))
     totals = features.sum(axis=0, dtype=float)
     among_features = np.einsum("tfp,tgp->fg", features, features, dtype=float)
@@ -48,9 +56,9 @@ def doubt_about_price(pooled_z_score: float) -> str | None:
 
     A log-normal coefficient is negative whatever the data say, so ask the pooled model.
     """
-    if pooled_z_score > -_CLEAR_RESPONSE:
+    if pooled_z_score > -CLEAR_RESPONSE:
         reason = "The data say that higher prices sell more (check the price columns)"
-    elif pooled_z_score > _CLEAR_RESPONSE:
+    elif pooled_z_score > CLEAR_RESPONSE:
         reason = "The data do not show clearly that lower prices sell more"
     else:
         return None

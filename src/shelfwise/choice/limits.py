@@ -1,12 +1,13 @@
 """The largest panels that are fitted. Each is checked before the memory is taken."""
 
-from shelfwise.choice.options import ChoiceOptions
 from shelfwise.errors import InputError
 
 MOST_PRODUCTS = 200
 MOST_TASTES = 60  # coefficients that vary by household; their correlations grow as the square
 MOST_CELLS = 100_000_000  # trips × products × (attributes + 2)
 MOST_HOUSEHOLD_TASTES = 600_000  # each takes about 12 kB of draws
+MOST_LEVELS = 30  # of a categorical attribute or trait
+MOST_SHIFTS = 400  # coefficients × the columns of the households' traits
 
 
 def check_products(products: int, file: str, column: str) -> None:
@@ -17,12 +18,28 @@ def check_products(products: int, file: str, column: str) -> None:
         )
 
 
-def check_cells(trips: int, products: int, options: ChoiceOptions) -> None:
-    cells = trips * products * (len(options.attributes) + 2)
+def check_cells(trips: int, products: int, attributes: int) -> None:
+    cells = trips * products * (attributes + 2)
     if cells > MOST_CELLS:
         raise InputError(
             f"Trips × products × (attributes + 2) comes to {cells:,}, and the limit is "
             f"{MOST_CELLS:,}. Keep a sample of the households with --where."
+        )
+
+
+def check_levels(levels: int, file: str, column: str) -> None:
+    if levels > MOST_LEVELS:
+        raise InputError(
+            f"{column!r} in {file} has {levels:,} different labels, and the limit is "
+            f"{MOST_LEVELS}. Merge the rare ones, or leave it out of --attribute and --trait."
+        )
+
+
+def check_shifts(coefficients: int, traits: int) -> None:
+    if coefficients * traits > MOST_SHIFTS:
+        raise InputError(
+            f"{traits} columns of traits would each shift {coefficients} coefficients, and the "
+            f"limit is {MOST_SHIFTS} in all. Choose fewer with --trait."
         )
 
 

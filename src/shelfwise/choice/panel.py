@@ -1,173 +1,274 @@
 """A purchase panel as checked arrays, with the trips to fit and the trips to score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from shelfwise.arrays import Bools, Floats, Ints
+from shelfwise.choice import limits
+from shelfwise.choice.cells import read_attribute, read_prices
+from shelfwise.choice.demographics import Demographics, read_demographics
 from shelfwise.choice.history import RECEIPTS_ONLY, read_history
+from shelfwise.choice.layouts import lay_out
 from shelfwise.choice.options import ChoiceOptions
-from shelfwise.choice.shelf import Shelf, codes, lay_out
-from shelfwise.errors import InputError
+from shelfwise.choice.pricing import Pricing
+from shelfwise.choice.shelf import Shelf, codes
+from shelfwise.choice.variables import Variable
+from shelfwise.errors import InputError, nearest_match
 from shelfwise.tables.table import Source, Table, read_table
 
 _TRIPS_TO_HOLD_OUT = 3
-_SLIP = 8  # times; catches a misplaced decimal point
 
 
 @dataclass(frozen=True)
 class Panel:
-    """Every trip that --where keeps, by household and then in order of time."""
+    """Every choice that --where keeps, by household and then in order of time."""
 
-    table: Table  # the rows that are fitted
-    products: list[str]
+    options: ChoiceOptions  # `replace` them to get the same panel for another model
+    shelf: Shelf
+    purchases: pl.DataFrame  # household, trip, bought; with those that --where removes
+    products: list[str]  # the choice of none, if there is one, is last
     households: list[str]
+    demographics: Demographics
+    attributes: tuple[Variable, ...]
     household: Ints  # trip
     trip: Ints  # its number within the household, from 1
     bought: Ints
-    previous: Ints  # −1 if it is none of the products
-    available: Bools  # trip, product
-    columns: dict[str, Floats]  # price, then the attributes: trip, product; NaN if not available
-    fitted: Bools  # trip
-    held_out: Bools
+    prices: Floats  # trip, product; NaN if not available
+    values: dict[str, Floats]  # of each attribute: trip, product without none
 
-    def feature(self, name: str, trips: Bools) -> Floats:
-        """A column, or `loyalty`, on some trips."""
-        if name == "loyalty":
-            repeat = self.previous[trips, None] == np.arange(len(self.products))
-            return np.where(self.available[trips], repeat, np.nan)
-        return self.columns[name][trips]
+    @cached_property
+    def available(self) -> Bools:
+        return ~np.isnan(self.prices)
+
+    @cached_property
+    def pricing(self) -> Pricing:
+        regular = np.nanmedian(self.prices, axis=0)
+        regular[len(self.shelf.products) :] = np.nan
+        return Pricing(self.options.price_response, regular, self.options.memory)
+
+    @cached_property
+    def remembered(self) -> tuple[Floats, Floats]:
+        """Prices before each trip, and after each household's last."""
+        return self.pricing.recall(self.prices, self.household, self._visit)
+
+    @cached_property
+    def previous(self) -> Bools:
+        """(trip, product): bought on the latest earlier trip on which anything was."""
+        return self._bought_before(self.household, self.trip)
+
+    @cached_property
+    def latest(self) -> Bools:
+        """(household, product): the same, for the trip after its last."""
+        return self._bought_before(np.arange(len(self.households)), self.trip[self._ends] + 1)
+
+    @cached_property
+    def initial(self) -> Floats:
+        """(household, product): what it had bought when its fitted trips begin. Rows sum to 1."""
+        state = self.latest.astype(float)
+        later = np.flatnonzero(~self._first)
+        households, at = np.unique(self.household[later], return_index=True)
+        state[households] = self.previous[later[at]]
+        if self.options.none is not None:
+            state[:, -1] = ~state.any(axis=1)
+        return state / state.sum(axis=1, keepdims=True).clip(min=1)
+
+    @cached_property
+    def held_out(self) -> Bools:
+        last = self._visit[self._ends][self.household]
+        held_out = (self._visit == last) & (last + 1 >= _TRIPS_TO_HOLD_OUT) & ~self._no_rival
+        held_out &= self.options.holdout is not None
+        if self.options.holdout and not held_out.any():
+            raise InputError(
+                f"No household in {self.shelf.source.name} has {_TRIPS_TO_HOLD_OUT} trips, so "
+                "there is nothing to hold out. Leave out --holdout, and any comparison of models."
+            )
+        return held_out
+
+    @cached_property
+    def fitted(self) -> Bools:
+        name = self.shelf.source.name
+        if self._no_rival.all():
+            raise InputError(f"Each trip in {name} has one product. {RECEIPTS_ONLY}")
+        fitted = ~(self._skipped | self.held_out | self._no_rival)
+        if not fitted.any():
+            raise InputError(
+                f"No trips of {name} are left once each household's first is set aside. "
+                "Check --household, or use --no-loyalty if each one chose only once."
+            )
+        return fitted
+
+    @cached_property
+    def table(self) -> Table:
+        """The rows that are fitted."""
+        shelf = self.shelf
+        table = shelf.without(self._skipped, shelf.source, "a household's first trip")
+        table = shelf.without(self.held_out, table, "held out")
+        return shelf.without(self._no_rival, table, "only one product on the shelf")
+
+    @property
+    def trips(self) -> Ints:
+        """Of each household."""
+        return self._visit[self._ends] + 1
+
+    def columns(self, trips: Bools) -> dict[str, Floats]:
+        """What multiplies each slope on some trips; NaN for a product that is not available."""
+        pricing, prices, available = self.pricing, self.prices[trips], self.available[trips]
+        if pricing.form == "log":
+            self.shelf.refuse(
+                self.prices[:, : len(self.shelf.products)] == 0,
+                self.options.price,
+                "is a price of 0, which has no logarithm. Correct it, leave the trip out with "
+                "--where, or use another --price-response.",
+            )
+        columns = pricing.columns(
+            prices, self.remembered[0][trips] if pricing.remembers else prices
+        )
+        for attribute in self.attributes:
+            for term, values in attribute.columns(self.values[attribute.name][trips]).items():
+                columns[term] = np.where(available, self.with_none(values), np.nan)
+        if self.options.loyalty:
+            columns["loyalty"] = np.where(available, self.previous[trips], np.nan)
+        return columns
+
+    def with_none(self, values: Floats) -> Floats:
+        """Add a 0 for the choice of none, if there is one, to the last axis."""
+        extra = len(self.products) - len(self.shelf.products)
+        return np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, extra)])
+
+    def shuffled(self, rng: np.random.Generator) -> Self:
+        """With each household's trips, prices and all, in a random order."""
+        starts = np.append(0, self.trips.cumsum())[self.household]
+        chance = rng.random(self.trips.sum())[starts + self._visit]
+        order = np.lexsort((chance, self.household))
+        rows = self.shelf.trips[order].select(
+            "household", trip=pl.lit(pl.Series(chance[order])), bought="bought"
+        )
+        rows = rows.with_columns(pl.col("trip").rank("dense").over("household"))
+        shelf = replace(
+            self.shelf,
+            trips=rows,
+            positions=self.shelf.positions[order],
+            trip_of_row=np.argsort(order)[self.shelf.trip_of_row],
+        )
+        return replace(
+            self,
+            shelf=shelf,
+            purchases=rows.unique(),
+            trip=rows["trip"].to_numpy().astype(int),
+            bought=self.bought[order],
+            prices=self.prices[order],
+            values={name: values[order] for name, values in self.values.items()},
+        )
+
+    @cached_property
+    def _ends(self) -> Ints:
+        return np.bincount(self.household).cumsum() - 1
+
+    @cached_property
+    def _visit(self) -> Ints:
+        """The trip's place among those of its household that are in use, from 0."""
+        rows = pl.DataFrame({"household": self.household, "trip": self.trip})
+        places = rows.select(pl.col("trip").rank("dense").over("household"))
+        return places.to_series().to_numpy().astype(int) - 1
+
+    @cached_property
+    def _first(self) -> Bools:
+        starts = self._purchases.group_by("household").agg(pl.col("trip").min()).sort("household")
+        return self.trip == starts["trip"].to_numpy()[self.household]
+
+    @property
+    def _skipped(self) -> Bools:
+        return self._first & (self.options.loyalty or self.options.skip_first_trips)
+
+    @cached_property
+    def _no_rival(self) -> Bools:
+        return self.available.sum(axis=1) < 2
+
+    @cached_property
+    def _purchases(self) -> pl.DataFrame:
+        numbered = self.purchases.with_columns(
+            pl.col("trip").cast(pl.Int64),
+            household=codes(self.purchases["household"], self.households),
+            product=codes(self.purchases["bought"], self.products),
+        )
+        return numbered.filter(pl.col("household") >= 0).sort("trip")
+
+    def _bought_before(self, household: Ints, trip: Ints) -> Bools:
+        purchases = self._purchases.filter(pl.col("bought").ne_missing(self.options.none))
+        wanted = pl.DataFrame({"household": household, "now": trip}).with_row_index("row")
+        found = (
+            wanted.sort("now")
+            .join_asof(
+                purchases.select("household", "trip"),
+                left_on="now",
+                right_on="trip",
+                by="household",
+                allow_exact_matches=False,
+                check_sortedness=False,
+            )
+            .join(purchases.filter(pl.col("product") >= 0), on=["household", "trip"])
+        )
+        state = np.zeros((len(household), len(self.products)), bool)
+        state[found["row"].to_numpy(), found["product"].to_numpy()] = True
+        return state
 
 
 def read_panel(data: Source, options: ChoiceOptions) -> Panel:
-    named = options.household, options.choice, options.trip, options.product, options.price
-    table = read_table(data, options, [name for name in (*named, *options.attributes) if name])
-    shelf = lay_out(*read_history(table, options), options)
-    if len(shelf.products) < 2:
-        raise InputError(
-            f"Every purchase in {table.name} is of {shelf.products[0]!r}. A choice model needs "
-            "purchases of at least two products, rivals' included."
-        )
-    bought = codes(shelf.trips["bought"], shelf.products)
-    prices = _read_prices(shelf, options, bought)
-    available = ~np.isnan(prices)
-    columns = {name: _read_attribute(shelf, name, available) for name in options.attributes}
+    named = options.household, options.choice, options.trip, options.product, *options.stems
+    history = read_history(read_table(data, options, [name for name in named if name]), options)
+    shelf = lay_out(history, options)
+    products = _products(shelf, options.none)
+    bought = codes(shelf.trips["bought"], products)
+    prices = read_prices(shelf, options, bought)
+    read = [read_attribute(shelf, name, ~np.isnan(prices), options) for name in options.attributes]
+    limits.check_cells(len(bought), len(products), sum(len(one.terms) for one, _ in read))
+    if options.none is not None:
+        nothing = np.where(shelf.offers_none, np.zeros(len(prices)), np.nan)
+        prices = np.column_stack([prices, nothing])
+    if shelf.table is not shelf.source:
+        shelf.source.notes.extend(shelf.table.notes)
 
-    households, household = _numbered(shelf.trips["household"])
-    table, fitted, held_out = _set_aside(shelf, options, household, available)
-    return Panel(
-        table=table,
-        products=shelf.products,
+    purchases = history.purchases
+    if options.shelf_prices is not None:  # receipts hold other categories too
+        purchases = purchases.filter(pl.col("bought").is_in(products))
+
+    households = shelf.trips["household"].unique(maintain_order=True).to_list()
+    household = shelf.trips["household"].rle_id().to_numpy().astype(int)
+    panel = Panel(
+        options=options,
+        shelf=shelf,
+        purchases=purchases,
+        products=products,
         households=households,
+        demographics=read_demographics(
+            shelf.source, household[shelf.trip_of_row], households, options
+        ),
+        attributes=tuple(attribute for attribute, _ in read),
         household=household,
         trip=shelf.trips["trip"].to_numpy().astype(int),
         bought=bought,
-        previous=codes(shelf.trips["previous"], shelf.products),
-        available=available,
-        columns={"price": prices} | columns,
-        fitted=fitted,
-        held_out=held_out,
+        prices=prices,
+        values={attribute.name: values for attribute, values in read},
     )
+    _ = panel.fitted  # refuses a panel with nothing to fit
+    return panel
 
 
-def _numbered(in_order: pl.Series) -> tuple[list[str], Ints]:
-    return in_order.unique(maintain_order=True).to_list(), in_order.rle_id().to_numpy().astype(int)
-
-
-def _read_prices(shelf: Shelf, options: ChoiceOptions, bought: Ints) -> Floats:
-    """NaN for a product that is not on the shelf."""
-    table, stem = shelf.table, options.price
-    prices = shelf.cells(stem, table.numbers)
-    chosen = bought[:, None] == np.arange(len(shelf.products))
-    listed = shelf.positions >= 0
-    if options.available:
-        flags = shelf.cells(options.available, table.flags)
-        shelf.refuse(listed & np.isnan(flags), options.available, "is blank. Write yes or no.")
-        shelf.refuse(
-            chosen & (flags == 0),
-            options.available,
-            "says that the product bought was not available. Correct one or the other.",
-        )
-        shelf.refuse(
-            (flags == 1) & np.isnan(prices), stem, "is blank for an available product. Fill it in."
-        )
-        prices[flags == 0] = np.nan
-    else:
-        shelf.refuse(
-            chosen & np.isnan(prices),
-            stem,
-            "is blank for the product bought. Fill it in, or leave the trip out with --where.",
-        )
-        if blanks := np.count_nonzero(listed & np.isnan(prices)):
-            table.notes.append(
-                f"Blank prices ({blanks:,}) are read as: the product was not on the shelf."
-            )
-    shelf.refuse(prices < 0, stem, "is a negative price. Correct it.")
-    if (free := prices == 0).any():
-        row = table.row_numbers[shelf.positions[free].min()]
-        table.notes.append(
-            f"Prices of 0 ({free.sum():,}, the first in row {row}) are taken as free. If they mean "
-            "that the product was not on the shelf, leave them blank."
-        )
-    _note_slips(shelf, stem, prices)
-    return prices
-
-
-def _note_slips(shelf: Shelf, stem: str, prices: Floats) -> None:
-    usual = np.nanmedian(prices, axis=0)
-    odd = (prices > _SLIP * usual) & (usual > 0) | (prices < usual / _SLIP) & (prices > 0)
-    if odd.any():
-        position, column = shelf.first(odd, stem)
-        shelf.table.notes.append(
-            f"Some prices ({odd.sum():,}) are over {_SLIP} times their product's median or under "
-            f"1/{_SLIP} of it, the first in row {shelf.table.row_numbers[position]}, column "
-            f"{column!r}. Check them: a slip distorts the response to price."
-        )
-
-
-def _read_attribute(shelf: Shelf, name: str, available: Bools) -> Floats:
-    table = shelf.table
-
-    def read(column: str) -> Floats:
-        if table.is_numeric(column):
-            return table.numbers(column)
-        try:
-            return table.flags(column)
-        except InputError as error:
-            raise InputError(
-                f"{error} An attribute of a choice is a number, or yes or no. For a category, "
-                "make a column of 0 and 1 for each level but one, with --derive."
-            ) from None
-
-    values = shelf.cells(name, read)
-    shelf.refuse(available & np.isnan(values), name, "is blank. Fill it in; write 0 for none.")
-    return np.where(available, values, np.nan)
-
-
-def _set_aside(
-    shelf: Shelf, options: ChoiceOptions, household: Ints, available: Bools
-) -> tuple[Table, Bools, Bools]:
-    """The table of fitted rows, which trips those are, and which trips are held out."""
-    no_rival = available.sum(axis=1) < 2
-    if no_rival.all():
-        raise InputError(f"Each trip in {shelf.table.name} has one product. {RECEIPTS_ONLY}")
-    first = shelf.trips["previous"].is_null().to_numpy()
-    first = first & (options.loyalty or options.skip_first_trips)
-    last = np.diff(household, append=-1) != 0
-    held_out = last & (np.bincount(household)[household] >= _TRIPS_TO_HOLD_OUT) & ~no_rival
-    held_out &= options.holdout is not None
-    if options.holdout and not held_out.any():
+def _products(shelf: Shelf, none: str | None) -> list[str]:
+    name, choices = shelf.source.name, shelf.trips["bought"]
+    if none is not None and none not in choices:
         raise InputError(
-            f"No household in {shelf.table.name} has {_TRIPS_TO_HOLD_OUT} trips, so there is "
-            "nothing to hold out. Leave out --holdout."
+            f"No choice in {name} is {none!r}, which --none names."
+            f"{nearest_match(none, shelf.products)}"
         )
-    fitted = ~(first | held_out | no_rival)
-    if not fitted.any():
+    products = shelf.products if none is None else [*shelf.products, none]
+    if len(products) < 2:
         raise InputError(
-            f"No trips of {shelf.table.name} are left once each household's first is set aside. "
-            "Check --household, or use --no-loyalty if each one chose only once."
+            f"Every choice in {name} is {products[0]!r}. A choice model needs purchases of at "
+            "least two products, rivals' included."
         )
-    table = shelf.without(first, shelf.table, "a household's first trip")
-    table = shelf.without(held_out, table, "held out")
-    return shelf.without(no_rival, table, "only one product on the shelf"), fitted, held_out
+    return products

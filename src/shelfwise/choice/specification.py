@@ -33,8 +33,17 @@ class ChoiceSpecification(Options):
     price: PriceTaste | None = None
     """The prior of the price coefficient."""
     attributes: dict[str, Taste] = Field(default_factory=dict)
-    """The prior of each attribute's coefficient, by the attribute's name."""
+    """The prior of each attribute's coefficient, by its name or that of one level."""
+    bends: dict[str, Taste] = Field(default_factory=dict)
+    """The prior of `deal`, or of `gain` and `loss`."""
     loyalty: Taste | None = None
     """The prior of the pull of the product bought last time."""
+    first_purchase_sd: float = Field(default=2.5, gt=0)
+    """Of the normal prior on how much more a household likes the product that it first bought."""
+    trait_sd: float = Field(default=1.0, gt=0)
+    """Of the normal prior on what one sd of a trait adds to a standardised coefficient.
+
+    For a log-normal price it is half of this.
+    """
     lkj: float = Field(default=2.0, ge=1)
     """Shape of the LKJ prior on the correlations of tastes. Larger values favour weaker ones."""

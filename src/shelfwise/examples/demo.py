@@ -19,7 +19,7 @@ def demo_answers(seed: int) -> Iterator[tuple[str, sw.Answer]]:
     panel = sw.simulate_choices(seed=seed)
     choices = sw.fit_choices(panel.data, seed=seed, **panel.options)
     deal = sw.Promotion(
-        own=("Birch",), margin={"Birch": "40%"}, cut={"Birch": "15%"}, volume=50_000
+        own=("Birch",), margins={"Birch": "40%"}, cut={"Birch": "15%"}, volume=50_000
     )
     yield "Will this promotion pay? (simulated data)", _marked(sw.evaluate(deal, choices).answer())
 

@@ -12,7 +12,7 @@ from shelfwise.examples.figures import beside_published
 
 DEAL = sw.Promotion(
     own=("Pk_*",),
-    margin={"Pk_Stk": "0.25", "Pk_Tub": "0.45"},
+    margins={"Pk_Stk": "0.25", "Pk_Tub": "0.45"},
     cut={"Pk_Stk": "20%"},
     volume=200_000,
 )
@@ -80,6 +80,7 @@ def fit_published(model: str = MAIN, seed: int = 1) -> sw.ChoiceFit:
         pooled=pooled,
         loyalty=loyalty,
         skip_first_trips=True,
+        first_purchase=False,
         specification=specification,
         seed=seed,
     )

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 
 from shelfwise.arrays import Floats
 from shelfwise.choice.fit import ChoiceFit
+from shelfwise.choice.offers import extrapolations
 from shelfwise.errors import InputError
 from shelfwise.posterior.answer import Answer
 from shelfwise.posterior.intervals import Interval, central, interval_columns
@@ -19,6 +21,7 @@ from shelfwise.sampling.convergence import assess
 
 Verdict = Literal["run", "do not run", "too close to call"]
 _CLEAR_MARGIN = 2  # Monte Carlo errors between the chance of a profit and the user's bar
+_FORGOTTEN = 0.05  # of the dip in a reference price
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,6 +38,8 @@ class Evaluation:
     cannibalised: Interval | None
     carry_over: Interval
     growth_needed: Interval | None
+    category_growth: Interval | None  # None unless buying nothing is a choice
+    promoted: tuple[str, ...]
     terms: pl.DataFrame  # of each own product, in money and as shares of its regular price
     switching: pl.DataFrame  # name, own, share_change, lift
     profit_draws: Floats
@@ -54,7 +59,9 @@ class Evaluation:
             "cannibalised": self.cannibalised,
             "carry_over": self.carry_over,
             "growth_needed": self.growth_needed,
+            "category_growth": self.category_growth,
             "own": self.terms["name"].to_list(),
+            "promoted": list(self.promoted),
             "terms": self.terms,
             "volume": self.promotion.volume,
             "carry_over_trips": self.promotion.carry_over,
@@ -78,13 +85,17 @@ def evaluate(promotion: Promotion, fit: ChoiceFit) -> Evaluation:
     if not isinstance(fit, ChoiceFit):
         raise InputError(f"A promotion needs a fit of choices, not a {type(fit).__name__}.")
     terms = Terms.of(promotion, fit.shelf["name"].to_list(), fit.shelf["regular_price"].to_numpy())
-    response = respond(fit.shoppers(promotion.equal_weights), terms.cuts, promotion.carry_over)
+    shoppers = fit.market(promotion.equal_weights).shoppers(fit.offer().attributes)
+    response = respond(shoppers, terms.cuts, promotion.carry_over)
     promoted, other_own = terms.promoted, terms.own & ~terms.promoted
 
     extra = response.gain + response.later
     promoted_share = (response.regular + response.gain)[:, promoted]
     given_away = promoted_share @ terms.cuts[promoted]
-    profit = extra @ terms.margins - given_away  # for each purchase in the category
+    # The volume counts purchases, and some trips may end in none.
+    sold = ~np.isnan(terms.prices)
+    buying = response.regular[:, sold].sum(axis=1)
+    profit = (extra @ terms.margins - given_away) / buying
     share_gain = response.gain[:, promoted].sum(axis=1)
     deal_margin = (
         promoted_share @ (terms.margins - terms.cuts)[promoted] / promoted_share.sum(axis=1)
@@ -108,10 +119,12 @@ def evaluate(promotion: Promotion, fit: ChoiceFit) -> Evaluation:
         cannibalised=_ratio((-response.gain[:, other_own]).sum(axis=1), share_gain),
         carry_over=Interval.of(response.later[:, terms.own].sum(axis=1)),
         growth_needed=_ratio(np.maximum(-profit, 0), deal_margin),
+        category_growth=None if sold.all() else _ratio(response.gain[:, sold].sum(axis=1), buying),
+        promoted=tuple(compress(terms.names, promoted)),
         terms=terms.table(),
         switching=_switching(terms, response),
         profit_draws=promotion.volume * profit,
-        notes=_cautions(terms, fit),
+        notes=_cautions(terms, fit, promotion.carry_over),
     )
 
 
@@ -148,7 +161,7 @@ def _switching(terms: Terms, response: Response) -> pl.DataFrame:
     return pl.DataFrame({"name": terms.names, "own": terms.own} | columns, nan_to_null=True)
 
 
-def _cautions(terms: Terms, fit: ChoiceFit) -> tuple[str, ...]:
+def _cautions(terms: Terms, fit: ChoiceFit, later_trips: int) -> tuple[str, ...]:
     notes = []
     if fit.pooled:
         notes.append(
@@ -159,11 +172,11 @@ def _cautions(terms: Terms, fit: ChoiceFit) -> tuple[str, ...]:
         notes.append(
             "Every product in the panel is your own, so the cut has no rival to win sales from."
         )
-    lowest = fit.shelf["lowest_price"].to_numpy()
-    for name, price, seen in zip(terms.names, terms.prices - terms.cuts, lowest, strict=True):
-        if price < seen * (1 - 1e-6):
-            notes.append(
-                f"The promoted price of {name!r}, {price:.4g}, is below the lowest in the panel, "
-                f"{seen:.4g}. The result is an extrapolation."
-            )
-    return tuple(notes)
+    memory = fit.options.memory
+    if fit.remembered is not None and memory**later_trips > _FORGOTTEN:
+        needed = math.ceil(math.log(_FORGOTTEN) / math.log(memory)) if memory else 1
+        notes.append(
+            f"The cut is still remembered after {later_trips} later trips, so part of its cost is "
+            f"not counted. Use --carry-over {needed} or more."
+        )
+    return (*notes, *extrapolations(fit.shelf, terms.prices - terms.cuts))

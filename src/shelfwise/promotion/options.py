@@ -1,48 +1,19 @@
 """The terms of a promotion, as the user states them."""
 
-import math
-from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from shelfwise.choice.amounts import read_amount
+from shelfwise.choice.options import read_pairs
 from shelfwise.options import Names, Options
 
 
-def read_amount(amount: str | float) -> tuple[float, bool]:
-    """The number, and whether it was a percentage. '20%' is (0.2, True)."""
-    text = str(amount).strip()
-    try:
-        number = float(text.removesuffix("%"))
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise ValueError(
-            f"{amount!r} is not an amount. Write a percentage such as 20%, or a plain number with "
-            "a decimal point and no currency sign, such as 0.25."
-        )
-    return (number / 100, True) if text.endswith("%") else (number, False)
-
-
 def _by_product(given: Any) -> Any:
-    """From 'PRODUCT=VALUE' strings or a mapping. The amounts keep the user's spelling."""
-    if isinstance(given, str):
-        given = [given]
-    if isinstance(given, list | tuple):
-        pairs = [str(entry).rpartition("=")[::2] for entry in given]
-    elif isinstance(given, Mapping):
-        pairs = list(given.items())
-    else:
-        return given
-    amounts = {}
-    for product, amount in pairs:
-        name = str(product).strip()
-        if not name:
-            raise ValueError(f"{amount!r} names no product. Write PRODUCT=VALUE, as in Acme=20%.")
-        if name in amounts:
-            raise ValueError(f"{name!r} is given two amounts. Keep one.")
+    """The amounts keep the user's spelling."""
+    amounts = read_pairs(given)
+    for amount in amounts.values() if isinstance(amounts, dict) else ():
         read_amount(amount)
-        amounts[name] = str(amount).strip()
     return amounts
 
 

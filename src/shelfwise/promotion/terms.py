@@ -1,17 +1,16 @@
 """A promotion's terms, matched to a fit's products and put in money."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import Self
 
 import numpy as np
 import polars as pl
 
 from shelfwise.arrays import Bools, Floats
-from shelfwise.errors import InputError, nearest_match
-from shelfwise.promotion.options import Promotion, read_amount
-from shelfwise.tables.labels import fold
+from shelfwise.choice.amounts import matching, named, read_amount
+from shelfwise.errors import InputError
+from shelfwise.promotion.options import Promotion
 
 _LEAST_BARE_SHARE = 0.01  # of the price; less is likely to be dollars against a file in cents
 _UNITS = "Give it in the file's units of money, or as a percentage with a % sign."
@@ -22,7 +21,7 @@ class Terms:
     """One value for each product of the fit."""
 
     names: list[str]
-    prices: Floats  # regular
+    prices: Floats  # regular; NaN for the choice of none, which is last
     own: Bools
     promoted: Bools
     margins: Floats  # 0 for a rival
@@ -30,12 +29,12 @@ class Terms:
 
     @classmethod
     def of(cls, promotion: Promotion, names: list[str], prices: Floats) -> Self:
-        own = np.zeros(len(names), bool)
+        own, sold = np.zeros(len(names), bool), names[: np.count_nonzero(~np.isnan(prices))]
         for pattern in promotion.own:
-            own[_matches(pattern, names, "--own")] = True
-        margins = _in_money(promotion.margins, names, prices, own, "--margin")
-        cuts = _in_money(promotion.cut, names, prices, own, "--cut")
-        for product, name in enumerate(names):
+            own[matching(pattern, sold, "--own")] = True
+        margins = _in_money(promotion.margins, sold, prices, own, "--margin")
+        cuts = _in_money(promotion.cut, sold, prices, own, "--cut")
+        for product, name in enumerate(sold):
             price = f"its regular price of {prices[product]:g}"
             if own[product] and np.isnan(margins[product]):
                 raise InputError(
@@ -69,34 +68,16 @@ class Terms:
         )
 
 
-def _named(wanted: str, names: Sequence[str]) -> list[int]:
-    if wanted in names:
-        return [names.index(wanted)]
-    return (fold(names) == fold([wanted]).item()).arg_true().to_list()
-
-
-def _matches(pattern: str, names: Sequence[str], option: str) -> list[int]:
-    """A product's name wins over reading it as a pattern."""
-    folded = fold([pattern]).item()
-    found = _named(pattern, names) or [
-        product for product, name in enumerate(fold(names)) if fnmatchcase(name, folded)
-    ]
-    if not found:
-        hint = nearest_match(pattern, names) or f" The products are {', '.join(map(repr, names))}."
-        raise InputError(f"{option} {pattern!r} matches no product in the panel.{hint}")
-    return found
-
-
 def _in_money(
     amounts: Mapping[str, str], names: list[str], prices: Floats, own: Bools, option: str
 ) -> Floats:
     """NaN for a product with no amount. One given by name overrides one given by a pattern."""
-    money = np.full(len(names), np.nan)
+    money = np.full(len(prices), np.nan)
     given: set[tuple[int, bool]] = set()
-    for pattern in sorted(amounts, key=lambda pattern: bool(_named(pattern, names))):
+    for pattern in sorted(amounts, key=lambda pattern: bool(named(pattern, names))):
         number, is_share = read_amount(amounts[pattern])
-        by_name = bool(_named(pattern, names))
-        for product in _matches(pattern, names, option):
+        by_name = bool(named(pattern, names))
+        for product in matching(pattern, names, option):
             name, price = names[product], prices[product]
             if not own[product]:
                 raise InputError(

@@ -1,47 +1,38 @@
 """The story of a promotion."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from shelfwise.posterior.answer import Answer
+from shelfwise.posterior.intervals import Interval
 from shelfwise.report.story import Listing, Story
 from shelfwise.report.wording import chance, joined, money, number, percent, whole
 
-_OUTSIDE = (
-    "Category growth, stockpiling, the advertising effect of deals, and the reactions of rivals "
-    "and retailers lie outside this model."
-)
-
 
 def tell(answer: Answer) -> Story:
-    values, profit = answer.values, answer.values["profit"]
+    values = answer.values
     terms = list(values["terms"].iter_rows(named=True))
-    cuts = joined([f"{percent(row['cut_share'])} off {row['name']}" for row in terms if row["cut"]])
-    outcome = (
-        f"{'gains' if profit.median >= 0 else 'loses'} about {money(abs(profit.median))} across "
-        f"{joined(values['own'])} (90%: {money(profit.low)} to {money(profit.high)})"
-    )
-    if values["verdict"] is None:
-        headline = (
-            f"No verdict on {cuts or 'a cut of 0'} for {joined(values['own'])}: see the notes."
-        )
-    else:
-        headline = (
-            f"{values['verdict'].capitalize()}: {cuts or 'a cut of 0'} {outcome}. The chance that "
-            f"it pays is {chance(values['probability_pays'])}, against a bar of "
-            f"{percent(values['confidence'])}."
-        )
+    has_other_own = any(row["name"] not in values["promoted"] for row in terms)
+    loses = values["profit"].median < 0
+    growth = "Further growth" if values["category_growth"] else "Category growth"
     measures = [
-        ("Profit", "profit", money),
-        ("Break-even margin", "break_even_margin", money),
-        ("Share gained on the promoted trip", "share_gain", percent),
-        ("Part of that taken from own products", "cannibalised", percent),
-        ("Later purchases gained, a household", "carry_over", lambda value: number(value, 2)),
-        ("Category growth needed to break even", "growth_needed", percent),
+        ("Profit", "profit", money, True),
+        ("Break-even margin", "break_even_margin", money, True),
+        ("Share gained on the promoted trip", "share_gain", percent, True),
+        ("Part of that taken from own products", "cannibalised", percent, has_other_own),
+        (
+            "Later purchases gained, a household",
+            "carry_over",
+            lambda value: number(value, 2),
+            values["carry_over"].low or values["carry_over"].high,
+        ),
+        ("Category growth on the promoted trip", "category_growth", percent, True),
+        (f"{growth} needed to break even", "growth_needed", percent, loses),
     ]
     figures = [
         [label, form(interval.median), f"{form(interval.low)} to {form(interval.high)}"]
-        for label, key, form in measures
-        if (interval := values[key]) is not None
+        for label, key, form, says_something in measures
+        if says_something and (interval := values[key]) is not None
     ]
     echo = [
         [
@@ -57,8 +48,40 @@ def tell(answer: Answer) -> Story:
         ),
         Listing("Terms", ["Own product", "Regular price", "Margin", "Cut"], echo),
     ]
-    return Story(
-        "Will this promotion pay?", headline, [_OUTSIDE], lambda: _profit(answer), listings
+    question = "Will this promotion pay?"
+    return Story(question, _headline(values), [_outside(values)], lambda: _profit(answer), listings)
+
+
+def _headline(values: Mapping[str, Any]) -> str:
+    terms, own, profit = values["terms"].to_dicts(), values["own"], values["profit"]
+    cuts = joined([f"{percent(row['cut_share'])} off {row['name']}" for row in terms if row["cut"]])
+    deal = cuts or f"a cut of 0 on {joined(values['promoted'])}"
+    across = f" across {joined(own)}" if len(own) > 1 else ""
+    if values["verdict"] is None:
+        return f"No verdict on {deal}{across}: see the notes."
+    outcome = "changes nothing"
+    if cuts:
+        verb = "gains" if profit.median >= 0 else "loses"
+        outcome = f"{verb} about {money(abs(profit.median))}{across} (90%: {_range(profit)})"
+    return (
+        f"{values['verdict'].capitalize()}: {deal} {outcome}. The chance that it pays is "
+        f"{chance(values['probability_pays'])}, against a bar of {percent(values['confidence'])}."
+    )
+
+
+def _range(profit: Interval) -> str:
+    if profit.low >= 0:
+        return f"{money(profit.low)} to {money(profit.high)}"
+    if profit.high <= 0:
+        return f"a loss of {money(abs(profit.high))} to {money(-profit.low)}"
+    return f"from a loss of {money(-profit.low)} to a gain of {money(profit.high)}"
+
+
+def _outside(values: Mapping[str, Any]) -> str:
+    first = "Stockpiling" if values["category_growth"] else "Category growth, stockpiling"
+    return (
+        f"{first}, the advertising effect of deals, and the reactions of rivals and retailers lie "
+        "outside this model."
     )
 
 

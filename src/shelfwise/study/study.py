@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from shelfwise.choice.options import ChoiceOptions
+from shelfwise.choice.options import ChoiceOptions, ChoiceQuestion
 from shelfwise.errors import InputError, nearest_match
 from shelfwise.options import Options
 from shelfwise.posterior.options import FitOptions
@@ -31,7 +31,7 @@ class Analysis(NamedTuple):
 ANALYSES = {
     "price": Analysis("Is this price fair?", "price", PriceOptions, PriceQuestion),
     "ratings": Analysis("How good is it really?", "ratings", RatingsOptions, RatingsQuestion),
-    "choice": Analysis("How do households choose?", "choice", ChoiceOptions, Options),
+    "choice": Analysis("How do households choose?", "choice", ChoiceOptions, ChoiceQuestion),
     "promo": Analysis("Will this promotion pay?", "choice", ChoiceOptions, Promotion),
 }
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from monte_carlo import finite_differences
@@ -29,10 +31,12 @@ def correlation_of(unbounded):
 
 
 class Problem:
-    def __init__(self, choices, plain_likelihood, logged):
+    def __init__(self, choices, plain_likelihood, logged, correlated=True, shifts=0):
         self.rng = rng = np.random.default_rng(3)
-        self.choices, self.likelihood = choices, plain_likelihood
-        trips, self.seats = pack(choices)
+        links = np.array([[0, 0], [0, 1], [1, 3], [2, 4]])[: shifts + bool(shifts)]
+        covariates = rng.normal(size=(choices.households, len(links))).astype(np.float32)
+        self.choices, self.likelihood = replace(choices, covariates=covariates), plain_likelihood
+        trips, self.seats = pack(self.choices)
         self.prior = Prior(
             terms=np.array([1, 3, 6, 4, 2, 5]),
             mean=rng.normal(size=SIZE),
@@ -40,6 +44,9 @@ class Problem:
             spread=rng.uniform(1, 2, TASTES),
             lkj=1.5,
             logged=logged,
+            correlated=correlated,
+            shift_sd=rng.uniform(0.5, 1, shifts),
+            links=links,
         )
         roots = rng.normal(0, 0.4, (SEATS, SIZE, SIZE))
         sites = (roots @ roots.mT)[:, :TASTES], rng.normal(size=(SEATS, TASTES))
@@ -51,21 +58,30 @@ class Problem:
         position[SIZE : SIZE + TASTES] = self.rng.uniform(0.2, 1, TASTES) * [1, -1, 1, -1]
         return position, self.rng.normal(size=(SEATS, TASTES)).astype(np.float32).astype(float)
 
+    def split(self, position):
+        ends = [SIZE, SIZE + TASTES, len(position) - len(self.prior.shift_sd)]
+        mean, sds, pairs, shifts = np.split(position, ends)
+        return mean, sds, pairs if self.prior.correlated else np.zeros(len(BELOW[0])), shifts
+
     def fast(self, position, white):
         point = point_at(self.prior, position, to_lanes(white))
         return log_density(self.model, point, workspace_for(self.model.trips, self.prior)), point
 
     def plain(self, position, white):
         prior = self.prior
-        mean, sds, unbounded = np.split(position, [SIZE, SIZE + TASTES])
+        mean, sds, unbounded, shifts = self.split(position)
+        means = np.tile(mean, (SEATS, 1))
+        for (shift, term), covariate in zip(prior.links, self.choices.covariates.T, strict=True):
+            means[self.seats, term] += shifts[shift] * covariate.astype(float)
         correlation = correlation_of(unbounded)
         covariance = correlation * np.outer(sds, sds)
         precision = np.linalg.inv(covariance) + self.curvature[:, :, :TASTES]
         root = np.linalg.cholesky(precision)
-        deviation = np.matvec(np.linalg.inv(precision), self.shift - self.curvature @ mean)
+        evidence = self.shift - np.matvec(self.curvature, means)
+        deviation = np.matvec(np.linalg.inv(precision), evidence)
         deviation += np.matvec(np.linalg.inv(root.mT), white * np.sign(sds))
 
-        values = mean + np.pad(deviation, [(0, 0), (0, SIZE - TASTES)])
+        values = means + np.pad(deviation, [(0, 0), (0, SIZE - TASTES)])
         if prior.logged >= 0:
             values[:, prior.logged] = -np.exp(values[:, prior.logged])
         coefficients = np.zeros((SEATS, 7))
@@ -77,14 +93,18 @@ class Problem:
             - np.linalg.slogdet(root).logabsdet.sum()
             + stats.norm.logpdf(mean, prior.mean, prior.sd).sum()
             + stats.norm.logpdf(sds, 0, prior.spread).sum()
+            + stats.norm.logpdf(shifts, 0, prior.shift_sd).sum()
             + (prior.lkj - 1) * np.linalg.slogdet(correlation).logabsdet
             + np.linalg.slogdet(jacobian).logabsdet
         )
 
 
-@pytest.fixture(params=[-1, 3, 5], ids=["linear", "logged taste", "logged and shared"])
+@pytest.fixture(
+    params=[(-1,), (3,), (5,), (3, True, 3), (3, False, 3)],
+    ids=["linear", "logged taste", "logged and shared", "shifted", "independent"],
+)
 def problem(request, random_choices, plain_likelihood):
-    return Problem(random_choices(LANES + 9, 200), plain_likelihood, request.param)
+    return Problem(random_choices(LANES + 9, 200), plain_likelihood, *request.param)
 
 
 def test_density_is_the_plain_one_plus_a_constant(problem):
@@ -113,8 +133,9 @@ def test_whiten_inverts_the_map(problem):
 
 def test_reported_sds_and_correlations_give_the_same_covariance(problem):
     position, _ = problem.draw()
-    _, signed, unbounded = np.split(position, [SIZE, SIZE + TASTES])
-    _, sds, below = np.split(constrain(problem.prior, position[None])[0], [SIZE, SIZE + TASTES])
+    _, signed, unbounded, shifts = problem.split(position)
+    _, sds, below, reported = problem.split(constrain(problem.prior, position[None])[0])
+    assert_allclose(reported, shifts)
     assert_allclose(sds, abs(signed))
     covariance = correlation_of(unbounded) * np.outer(signed, signed)
     assert_allclose(below * np.outer(sds, sds)[BELOW], covariance[BELOW])

@@ -5,6 +5,7 @@ a rotation, and only the remainder gives kicks (split HMC: Shahbaba et al. 2014)
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from shelfwise.arrays import Floats, Ints
 from shelfwise.sampling.chains import Batch
 from shelfwise.sampling.choice.density import Model, Point, Workspace, log_density, workspace_for
 from shelfwise.sampling.choice.lanes import from_lanes
-from shelfwise.sampling.choice.population import coefficients_of, constrain, dimensions
+from shelfwise.sampling.choice.population import coefficients_of, constrain, dimensions, personal
 from shelfwise.sampling.compiled import inlined, kernel
 
 _DIVERGENT = 1000.0  # error in the energy
@@ -82,9 +83,16 @@ def _travel(
 class ChoiceChain:
     dynamics: Dynamics
 
-    def __init__(self, model: Model, point: Point, seats: Ints, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        model: Model,
+        point: Point,
+        seats: Ints,
+        rng: np.random.Generator,
+        restate: Callable[[Floats], Floats],
+    ) -> None:
         self.work = workspace_for(model.trips, model.prior)
-        self._seats, self._rng = seats, rng
+        self._seats, self._rng, self._restate = seats, rng, restate
         self.move_to(model, point)
 
     def move_to(self, model: Model, point: Point) -> None:
@@ -112,15 +120,15 @@ class ChoiceChain:
         return error
 
     def advance(self, count: int) -> Batch:
-        """The effects are each household's tastes in turn."""
+        """The effects are each household's personal coefficients in turn."""
         prior = self.model.prior
-        tastes = len(prior.spread)
+        own = personal(prior)
         positions = np.empty((count, dimensions(prior)))
-        effects = np.empty((count, len(self._seats) * tastes), np.float32)
+        effects = np.empty((count, len(self._seats) * own), np.float32)
         divergences = 0
         for draw in range(count):
             divergences += self.transition() > _DIVERGENT
             positions[draw] = self.point.position
-            values = from_lanes(self.point.values[:, :tastes])[self._seats]
+            values = from_lanes(self.point.values[:, :own])[self._seats]
             effects[draw] = coefficients_of(prior, values).ravel()
-        return Batch(constrain(prior, positions), effects, divergences)
+        return Batch(self._restate(constrain(prior, positions)), effects, divergences)

@@ -66,10 +66,11 @@ class Workspace(NamedTuple):
 
     scratch: Scratch
     covariance: Covariance
-    vectors: Floats  # 5, coefficient, lane
+    vectors: Floats  # 6, coefficient, lane
     matrices: Floats  # 3, taste, taste, lane
     reciprocals: Floats  # block, taste, lane: of the diagonal of each root
     pull: Floats  # taste, taste
+    link_slopes: Floats  # covariate, lane
 
 
 def workspace_for(trips: Trips, prior: Prior) -> Workspace:
@@ -77,10 +78,11 @@ def workspace_for(trips: Trips, prior: Prior) -> Workspace:
     return Workspace(
         scratch_for(trips),
         empty_covariance(tastes),
-        zeros(5, len(prior.terms)),
+        zeros(6, len(prior.terms)),
         zeros(3, tastes, tastes),
         zeros(len(trips.totals), tastes),
         np.zeros((tastes, tastes)),
+        zeros(len(prior.links)),
     )
 
 
@@ -138,6 +140,10 @@ def _place_households(model: Model, block: int, point: Point, work: Workspace) -
     _factorise(work.covariance.narrow[1], curvature, root, reciprocal)
     for term in range(size):
         values[term] = each(position[term])
+    covariates, first_shift = as_lanes(model.trips.covariates), len(position) - len(prior.shift_sd)
+    for link in range(len(prior.links)):
+        amount = position[first_shift + prior.links[link, 0]]
+        values[prior.links[link, 1]] += amount * covariates[block, link]
     for taste in range(tastes):
         total = shift[taste]
         for term in range(size):
@@ -169,15 +175,15 @@ def _retrace_households(model: Model, block: int, point: Point, work: Workspace)
     )
     matrices, vectors = as_lanes(work.matrices), as_lanes(work.vectors)
     root, through_root, pull = matrices[0], matrices[1], matrices[2]
-    centre, deviation, mean_slope = vectors[0], vectors[1], vectors[2]
-    slope, shift_slope = vectors[3], vectors[4]
+    centre, deviation, mean_slope = vectors[0], vectors[1], vectors[5]
+    slope, shift_slope, all_blocks = vectors[3], vectors[4], vectors[2]
 
     for term in range(size):
         value = as_lanes(work.scratch.slopes)[prior.terms[term]]
         if term == prior.logged:
             value *= as_lanes(work.scratch.coefficients)[prior.terms[term]]
         slope[term] = value
-        mean_slope[term] += value
+        mean_slope[term] = value
     squares = each(0)
     for row in range(tastes):
         score = each(0)
@@ -200,6 +206,10 @@ def _retrace_households(model: Model, block: int, point: Point, work: Workspace)
         for taste in range(tastes):
             total -= curvature[taste, term] * shift_slope[taste]
         mean_slope[term] = total
+        all_blocks[term] += total
+    covariates, link_slopes = as_lanes(model.trips.covariates), as_lanes(work.link_slopes)
+    for link in range(len(prior.links)):
+        link_slopes[link] += covariates[block, link] * mean_slope[prior.links[link, 1]]
 
     # Solve for the symmetric matrix whose product with root has, as its lower triangle, the
     # gradient in root. That reverses the factorisation.
@@ -235,6 +245,11 @@ def log_density(model: Model, point: Point, work: Workspace) -> float:
 
     for term in range(size):
         point.gradient[term] = drain(work.vectors[2, term])
+    first_shift = len(point.position) - len(prior.shift_sd)
+    for index in range(first_shift, len(point.position)):
+        point.gradient[index] = 0
+    for link in range(len(prior.links)):
+        point.gradient[first_shift + prior.links[link, 0]] += drain(work.link_slopes[link])
     for row in range(tastes):
         for column in range(row + 1):
             total = drain(work.matrices[2, row, column])

@@ -23,6 +23,7 @@ class Choices:
     bought: Ints  # trip
     household: Ints  # trip
     households: int  # some may have no trips
+    covariates: Floats | None = None  # household, covariate; centred, and of order 1
 
 
 class Trips(NamedTuple):
@@ -33,6 +34,7 @@ class Trips(NamedTuple):
     taken: Floats  # slot, lane: 1 for a trip, 0 for padding
     starts: Ints  # each block's first slot, then the number of slots
     totals: Floats  # block, coefficient, lane: what multiplies it, summed over the products bought
+    covariates: Floats  # block, covariate, lane
 
 
 class Scratch(NamedTuple):
@@ -61,13 +63,19 @@ def pack(choices: Choices) -> tuple[Trips, Ints]:
     slot = starts[block] + visit
 
     complete = choices.available.all()
+    covariates = choices.covariates
+    if covariates is None:
+        covariates = np.empty((choices.households, 0))
     packed = Trips(
         features=zeros(starts[-1], features, products),
         offsets=zeros(0 if complete else starts[-1], products),
         taken=zeros(starts[-1]),
         starts=starts,
         totals=zeros(blocks, products + features),
+        covariates=zeros(blocks, covariates.shape[1]),
     )
+    seats = seats[: choices.households]
+    packed.covariates[seats // LANES, :, seats % LANES] = covariates
     packed.features[slot, :, :, lane] = choices.features
     packed.taken[slot, lane] = 1
     if not complete:
@@ -76,7 +84,7 @@ def pack(choices: Choices) -> tuple[Trips, Ints]:
     for feature in range(features):
         values = choices.features[np.arange(trips), feature, choices.bought]
         np.add.at(packed.totals, (block, products + feature, lane), values)
-    return packed, seats[: choices.households]
+    return packed, seats
 
 
 def scratch_for(trips: Trips) -> Scratch:

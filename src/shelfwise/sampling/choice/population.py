@@ -2,7 +2,8 @@
 
 A position holds the mean of each coefficient, the sd of each taste (a coefficient that varies by
 household), and then the inverse tanh of the tastes' partial correlations, row by row. Under an LKJ
-prior those are independent (Lewandowski, Kurowicka and Joe 2009).
+prior those are independent (Lewandowski, Kurowicka and Joe 2009). Last come the shifts, which move
+a household's mean in proportion to something known about it.
 
 An sd may be negative, which flips the signs of its correlations. The priors are symmetric, so the
 posterior of the covariance is unchanged, and a chain passes smoothly through an sd of 0 where a
@@ -27,6 +28,9 @@ class Prior(NamedTuple):
     spread: Floats  # scale of the half-normal prior on each taste's sd
     lkj: float
     logged: int  # the coefficient that is −exp of its value, or −1
+    correlated: bool = True
+    shift_sd: Floats = np.empty(0)  # of each shift's normal prior, which is centred on 0
+    links: Ints = np.empty((0, 2), int)  # for each covariate: its shift, and the coefficient moved
 
 
 class Covariance(NamedTuple):
@@ -42,7 +46,17 @@ class Covariance(NamedTuple):
 
 def dimensions(prior: Prior) -> int:
     tastes = len(prior.spread)
-    return len(prior.terms) + tastes * (tastes + 1) // 2
+    pairs = tastes * (tastes - 1) // 2 if prior.correlated else 0
+    return len(prior.terms) + tastes + pairs + len(prior.shift_sd)
+
+
+def personal(prior: Prior) -> int:
+    """How many of the coefficients, from the first, may differ between households."""
+    return max(len(prior.spread), int(prior.links[:, 1].max(initial=-1)) + 1)
+
+
+def _pairs(prior: Prior) -> tuple[Ints, ...]:
+    return np.tril_indices(len(prior.spread) if prior.correlated else 0, -1)
 
 
 def empty_covariance(tastes: int) -> Covariance:
@@ -59,12 +73,15 @@ def set_covariance(prior: Prior, position: Floats, covariance: Covariance) -> fl
     value = 0.0
     for term in range(size):
         value -= 0.5 * ((position[term] - prior.mean[term]) / prior.sd[term]) ** 2
+    first_shift = len(position) - len(prior.shift_sd)
+    for shift in range(len(prior.shift_sd)):
+        value -= 0.5 * (position[first_shift + shift] / prior.shift_sd[shift]) ** 2
 
     at = size + tastes
     for row in range(tastes):
         remaining = position[size + row]
         value -= 0.5 * (remaining / prior.spread[row]) ** 2
-        for column in range(row):
+        for column in range(row if prior.correlated else 0):
             growth = math.exp(position[at])
             sech = 2 / (growth + 1 / growth)
             partial[row, column] = (growth - 1 / growth) * sech / 2
@@ -99,7 +116,7 @@ def set_covariance(prior: Prior, position: Floats, covariance: Covariance) -> fl
 def pull_back(
     prior: Prior, position: Floats, covariance: Covariance, pull: Floats, gradient: Floats
 ) -> None:
-    """Finish the gradient in the position, whose entries for the means hold the households' part.
+    """Finish the gradient in the position. For means and shifts it holds the households' part.
 
     A change in the precision changes the households' log density by half its inner product with
     the symmetric matrix `pull`.
@@ -108,6 +125,9 @@ def pull_back(
     size, tastes = len(prior.terms), len(prior.spread)
     for term in range(size):
         gradient[term] -= (position[term] - prior.mean[term]) / prior.sd[term] ** 2
+    first_shift = len(position) - len(prior.shift_sd)
+    for shift in range(len(prior.shift_sd)):
+        gradient[first_shift + shift] -= position[first_shift + shift] / prior.shift_sd[shift] ** 2
 
     # The gradient in the factor is −inverse' · inverse · pull · inverse'.
     for row in range(tastes):
@@ -129,7 +149,7 @@ def pull_back(
             slope = 0.0
             for other in range(row, tastes):
                 slope -= inverse[other, row] * spare[1, column, other]
-            if column < row:
+            if column < row and prior.correlated:
                 restoring = to_the_right + 2 * prior.lkj + tastes - 2 - column
                 gradient[at + column] = (
                     slope * partial_slope[row, column] - partial[row, column] * restoring
@@ -142,24 +162,28 @@ def pull_back(
 def with_positive_sds(prior: Prior, positions: Floats) -> Floats:
     """The same covariances, for one position or for rows of them."""
     size, tastes = len(prior.terms), len(prior.spread)
-    rows, columns = np.tril_indices(tastes, -1)
+    rows, columns = _pairs(prior)
     signs = np.sign(positions[..., size : size + tastes])
     flips = np.concatenate([signs, signs[..., rows] * signs[..., columns]], axis=-1)
-    return np.concatenate([positions[..., :size], positions[..., size:] * flips], axis=-1)
+    flipped = positions.copy()
+    flipped[..., size : size + flips.shape[-1]] *= flips
+    return flipped
 
 
 def constrain(prior: Prior, positions: Floats) -> Floats:
-    """For each row of positions: the means, the sds, and the correlations below the diagonal."""
+    """For each row of positions: the means, sds, correlations below the diagonal, and shifts."""
     size, tastes = len(prior.terms), len(prior.spread)
-    rows, columns = np.tril_indices(tastes, -1)
+    rows, columns = _pairs(prior)
+    first_shift = size + tastes + len(rows)
     positions = with_positive_sds(prior, positions)
     partial = np.tile(np.eye(tastes), (len(positions), 1, 1))
-    partial[:, rows, columns] = np.tanh(positions[:, size + tastes :])
+    partial[:, rows, columns] = np.tanh(positions[:, size + tastes : first_shift])
     factor = partial.copy()
     factor[:, :, 1:] *= np.sqrt(1 - partial[:, :, :-1] ** 2).cumprod(axis=2)
     correlations = (factor @ factor.swapaxes(1, 2))[:, rows, columns]
     sds = positions[:, size : size + tastes]
-    return np.hstack([coefficients_of(prior, positions[:, :size]), sds, correlations])
+    means = coefficients_of(prior, positions[:, :size])
+    return np.hstack([means, sds, correlations, positions[:, first_shift:]])
 
 
 def coefficients_of(prior: Prior, values: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from shelfwise.sampling.choice.chain import ChoiceChain, Dynamics
 from shelfwise.sampling.choice.density import log_density, point_at
 from shelfwise.sampling.choice.lanes import LANES
 from shelfwise.sampling.choice.likelihood import Choices, pack
-from shelfwise.sampling.choice.population import Prior, with_positive_sds
+from shelfwise.sampling.choice.population import Prior, personal, with_positive_sds
 from shelfwise.sampling.choice.sites import SiteAverage, whiten
 from shelfwise.sampling.choice.start import first_guess, pooled_mode
 
@@ -30,15 +30,22 @@ _LONGEST_DURATION = 8.0
 
 
 def sample_choices(
-    choices: Choices, prior: Prior, seed: int, draws: int | None = None
+    choices: Choices,
+    prior: Prior,
+    seed: int,
+    draws: int | None = None,
+    restate: Callable[[Floats], Floats] = lambda draws: draws,
 ) -> tuple[Samples, Floats]:
-    """Draws as `constrain` lays them out, and the pooled z-score of each coefficient."""
+    """The draws, and the pooled z-score of each coefficient.
+
+    `restate` turns rows of `constrain` into the parameters that are reported, and must converge.
+    """
     with running(seed) as runner:
         tastes = len(prior.spread)
-        if not tastes:
+        if not personal(prior):
             lanes = LANES * math.ceil(len(choices.bought) / (LANES * _POOLED_TRIPS))
             lane = np.arange(len(choices.bought)) % lanes
-            choices = replace(choices, household=lane, households=lanes)
+            choices = replace(choices, household=lane, households=lanes, covariates=None)
         trips, seats = pack(choices)
         mode, errors = pooled_mode(trips, prior.terms)
         model, position = first_guess(trips, prior, mode)
@@ -48,7 +55,7 @@ def sample_choices(
             white = rng.standard_normal(model.sites.shift.shape)
             start = position.copy()
             start[len(mode) : len(mode) + tastes] *= rng.uniform(0.7, 1.4, tastes)
-            chains.append(ChoiceChain(model, point_at(prior, start, white), seats, rng))
+            chains.append(ChoiceChain(model, point_at(prior, start, white), seats, rng, restate))
         _warm_up(runner, chains)
         return runner.sample(chains, draws or DEFAULT_DRAWS), mode / errors
 

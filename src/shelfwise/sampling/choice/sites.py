@@ -65,7 +65,10 @@ def whiten(model: Model, position: Floats, values: Floats) -> Floats:
     set_covariance(model.prior, position, covariance)
     curvature = from_lanes(model.sites.curvature)
     precision = curvature[:, :, :tastes] + covariance.inverse.T @ covariance.inverse
-    deviation = from_lanes(values)[:, :tastes] - position[:tastes]
-    shift = from_lanes(model.sites.shift) - curvature @ position[:size]
+    shifts, terms = model.prior.links.T
+    amounts = position[len(position) - len(model.prior.shift_sd) + shifts]
+    means = position[:size] + from_lanes(model.trips.covariates) * amounts @ np.eye(size)[terms]
+    deviation = (from_lanes(values) - means)[:, :tastes]
+    shift = from_lanes(model.sites.shift) - np.matvec(curvature, means)
     excess = np.matvec(precision, deviation) - shift
     return to_lanes(np.linalg.solve(np.linalg.cholesky(precision), excess[..., None])[..., 0])
