@@ -2,12 +2,16 @@
 
 from typing import Any
 
+import polars as pl
+
 import shelfwise as sw
 from shelfwise.examples.downloads import fetch
 from shelfwise.examples.figures import beside_published
 from shelfwise.examples.lego import PIECES, YEAR, set_options
 
 SETS = "brickset_19800101_20210922.csv.gz"
+COLLECTION = "Brickset-MySets-owned-20211002.csv"
+FALCON, SHUTTLE = "75192-1", "10283-1"
 STARS = ["✭" * stars for stars in range(1, 6)]
 
 
@@ -31,9 +35,21 @@ def fit_published(full: bool = True, seed: int = 1) -> sw.RatingsFit:
     return _fit(specification=specification, exact_labels=True, seed=seed)
 
 
+def ask(fit: sw.RatingsFit) -> sw.Answer:
+    """Two famous sets, a collection, and the sets that nobody has rated yet."""
+    sets = pl.read_csv(fetch("lego", SETS), infer_schema=False).with_row_index("row", offset=2)
+    unrated = fit.dropped_rows.filter(pl.col("reason") == "no ratings")
+    return fit.answer(
+        predict=sets.join(unrated, on="row", how="semi", maintain_order="left").reverse(),
+        versus=[FALCON, SHUTTLE],
+        explain=[FALCON],
+        collection=fetch("lego", COLLECTION),
+    )
+
+
 def run(published: bool, seed: int) -> sw.Answer:
     if not published:
-        return _fit(groups=["Theme", "Theme/Subtheme"], seed=seed).answer()
+        return ask(_fit(groups=["Theme", "Theme/Subtheme"], seed=seed))
 
     full, time = fit_published(seed=seed), fit_published(full=False, seed=seed)
     figures = [
@@ -45,4 +61,4 @@ def run(published: bool, seed: int) -> sw.Answer:
         ("elpd, time model (likewise)", -51_276, time.elpd_loo["estimate"]),
     ]
     comparison = sw.compare({"full model": full, "time model": time})
-    return full.answer().adding(comparison=comparison, published=beside_published(figures))
+    return ask(full).adding(comparison=comparison, published=beside_published(figures))

@@ -1,64 +1,175 @@
-"""Fit a model of ratings, and rank and predict items with it."""
+"""Fit a model of ratings, and ask it questions."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
-from shelfwise.arrays import Floats, Ints
+from shelfwise.arrays import Ints
+from shelfwise.errors import InputError, nearest_match
 from shelfwise.posterior.answer import Answer
-from shelfwise.posterior.draws import Posterior
-from shelfwise.posterior.intervals import central, interval_columns
-from shelfwise.ratings.leave_one_out import item_log_likelihood, leave_out
-from shelfwise.ratings.model import specify
-from shelfwise.ratings.options import RatingsOptions
-from shelfwise.ratings.ranking import expected_rating, ranks
-from shelfwise.ratings.votes import read_votes, without_unrated
+from shelfwise.ratings import checks, market, ranking, reasons
+from shelfwise.ratings.leave_one_out import left_out
+from shelfwise.ratings.model import estimate_ratings, outcome_of, predictors_of, specify
+from shelfwise.ratings.options import TOP, RatingsOptions
+from shelfwise.ratings.outside import agreement
+from shelfwise.ratings.rated import CELLS, Rated
+from shelfwise.ratings.votes import alike, read_votes, without_unrated
+from shelfwise.regression import contrasts
 from shelfwise.regression.coding import Coding
-from shelfwise.regression.design import Design
-from shelfwise.regression.estimation import OWN, Outcome, estimate
-from shelfwise.regression.fit import RegressionFit, shared_fields
-from shelfwise.regression.prediction import Predictor, averaging, chunks, even_noise, evenly
+from shelfwise.regression.collection import read_collection
+from shelfwise.regression.fit import shared_fields
+from shelfwise.regression.prediction import chunks, evenly
 from shelfwise.regression.reading import columns_named, fitted_rows
-from shelfwise.regression.specification import OrderedLogit
-from shelfwise.regression.terms import ITEM
-from shelfwise.sampling.latent.ordinal import OrdinalOutcome
 from shelfwise.tables.table import Source, read_table
 
-_RANKED_CELLS = 10_000_000  # items × draws
-_LEFT_OUT_CELLS = 1_000_000  # rows × draws
+Ids = str | Sequence[str]
+_MOST_RIVALS = 100  # each pair is a row
 
 
-class RatingsFit(RegressionFit):
+class RatingsFit(Rated):
     analysis: ClassVar[str] = "ratings"
     scored_by: ClassVar[str] = "leave-one-item-out"
 
-    options: RatingsOptions
-    levels: tuple[float, ...]  # the value of each rating
-    items: pl.DataFrame  # in file order: count, observed, rating and rank
+    @cached_property
+    def items(self) -> pl.DataFrame:
+        """In file order: each item's votes, rating, rank, spread and share of each level."""
+        table, ratings = self.summary
+        ranks = ranking.intervals("rank", ranking.ranks(ratings))
+        identities = self.features.identities().unique("id", keep="first", maintain_order=True)
+        return identities.with_columns(
+            self.left_out["count"],
+            self.left_out["outcome"].alias("observed"),
+            *table.select(pl.selectors.starts_with("rating")),
+            *(pl.Series(name, ends.round().astype(np.int64)) for name, ends in ranks.items()),
+            *table.select(~pl.selectors.starts_with("rating")),
+            **reasons.divisiveness(self),
+        )
 
     def predict(self, items: Source) -> pl.DataFrame:
-        """The expected rating of items that may have no votes yet."""
-        return self.answer(items).values["predictions"]
+        """The rating, spread and shares of items that may have no votes yet."""
+        return self._predict(items)[0]
 
-    def answer(self, predict: Source | None = None) -> Answer:
-        values, notes = {"items": self.items, "elpd_loo": self.elpd_loo}, list[str]()
+    def top(self, places: int = TOP) -> pl.DataFrame:
+        """`items`, with each one's chance of being among that many best."""
+        if places < 1:
+            raise InputError("The top needs at least one place.")
+        return self.items.with_columns(chance_top=ranking.chance_of_top(self.rating_draws, places))
+
+    def versus(self, *ids: str) -> pl.DataFrame:
+        """For each pair of these items, the chance that the first is better, and by how much."""
+        positions = self._positions(ids)
+        if not 2 <= len(positions) <= _MOST_RIVALS:
+            raise InputError(f"--versus needs the ids of 2 to {_MOST_RIVALS} different items.")
+        return ranking.head_to_head(self.items["id"][positions], self.rating_draws[positions])
+
+    def explain(self, ids: Ids) -> pl.DataFrame:
+        """The steps from a typical item's rating to that of each of these."""
+        return reasons.steps_table(self, self._positions(ids))
+
+    @cached_property
+    def groups(self) -> pl.DataFrame:
+        """What each group, and each rater, adds to a typical item's rating. Best first."""
+        return reasons.groups_table(self)
+
+    @cached_property
+    def attributes(self) -> pl.DataFrame:
+        """What the size, the price and each attribute add to a typical item's rating."""
+        return contrasts.attributes_table(self, "effect", self.in_stars)
+
+    @cached_property
+    def value_for_money(self) -> pl.DataFrame | None:
+        """How much better each item is rated than others at its price, if the fit has prices."""
+        return market.for_money(self, self.items)
+
+    @cached_property
+    def _checked(self) -> tuple[pl.DataFrame | None, checks.Checks]:
+        trend, rows = reasons.over_time(self) or (None, [])
+        found = checks.check(self, rows)
+        return None if trend is None else trend.hstack(found.periods), found
+
+    @property
+    def trend(self) -> pl.DataFrame | None:
+        """By period, if the fit has a time: a typical item's rating, and the votes there."""
+        return self._checked[0]
+
+    def answer(
+        self,
+        predict: Source | None = None,
+        top: int = TOP,
+        versus: Ids = (),
+        explain: Ids = (),
+        collection: Source | None = None,
+        outside: Source | None = None,
+        outside_score: str | None = None,
+    ) -> Answer:
+        if outside is None and outside_score is not None:
+            raise InputError("--outside-score names a column of the file given as --outside.")
+        items, notes = self.top(top), list[str]()
+        values: dict[str, Any] = {"items": items, "top": min(top, items.height)}
         if predict is not None:
             values["predictions"], notes = self._predict(predict)
-        return Answer(self.analysis, self, values, tuple(notes))
+        elif unrated := self.dropped.get("no ratings"):
+            notes.append(
+                f"Items with no ratings ({unrated:,}) are not ranked; --predict rates them."
+            )
+        if versus:
+            values["versus"] = self.versus(*([versus] if isinstance(versus, str) else versus))
+        if explain:
+            values["steps"] = self.explain(explain)
+        if collection is not None:
+            listed = read_collection(collection, items["id"], self.options)
+            values |= market.standing(items, self.rating_draws, *listed)
+        if outside is not None:
+            found, more = agreement(self, outside, outside_score)
+            values, notes = values | found, notes + more
+        notes += self._misfit_notes()
+        return Answer(self.analysis, self, values | self._whole_range(), tuple(notes))
+
+    def _whole_range(self) -> dict[str, Any]:
+        is_rater, found = pl.col("group").eq_missing(pl.lit(self.options.rater)), self._checked[1]
+        scale = zip(self.level_names, self.levels, strict=True)
+        return {
+            "scale": [{"level": name, "value": value} for name, value in scale],
+            "groups": self.groups.filter(~is_rater),
+            "raters": self.groups.filter(is_rater).drop("group") if self.options.rater else None,
+            "attributes": self.attributes,
+            "trend": self.trend,
+            "value_for_money": self.value_for_money,
+            "reference_money": self.deflator and self.deflator.reference_label,
+            "star_shares": found.star_shares,
+            "bands": found.bands,
+            "misfits": found.misfits,
+            "elpd_loo": self.elpd_loo,
+        }
+
+    def _misfit_notes(self) -> list[str]:
+        misfits = self._checked[1].misfits
+        if misfits <= 10 * checks.MISFIT_BY_CHANCE * self.items.height:
+            return []
+        remedy = " Without --linear each item has its own spread." if self.options.linear else ""
+        return [
+            f"The votes of {misfits:,} of the {self.items.height:,} items split in a way that this "
+            f"model cannot fit, so their intervals are too narrow.{remedy}"
+        ]
 
     def _predict(self, items: Source) -> tuple[pl.DataFrame, list[str]]:
-        raters = [self.options.rater] if self.options.rater else []
-        features, notes = self.new_rows(items, ignored=raters)
-        terms = [t for t in self.specification.terms if getattr(t, "group", None) not in raters]
-        predictor = Predictor(Design.of(terms, self.coding, features), self.posterior)
-        cutpoints = self.posterior.effects[OWN].flat
-        noise, parts = even_noise(len(cutpoints), self.options.seed), []
-        for rows in chunks(len(features), len(noise)):
-            quality = predictor.mean(rows) + np.sqrt(predictor.unseen_variance(rows)) * noise
-            parts.append(central(expected_rating(quality, cutpoints, np.array(self.levels)).T))
-        ratings = interval_columns("rating", np.hstack(parts))
-        return features.identities().with_columns(**ratings), notes
+        rows, notes = self.new_rows(items, ignored=[self.options.rater or ""])
+        shares = self.shares_of(rows, evenly(self.posterior.kept_draws, CELLS / len(rows), 200))
+        pieces = map(shares.of_rows, chunks(len(rows), len(shares.draws) * len(self.levels)))
+        return rows.identities().hstack(ranking.summarise(pieces, np.array(self.levels))[0]), notes
+
+    def _positions(self, ids: Ids) -> Ints:
+        known = {name: position for position, name in enumerate(self.coding.items)}
+        wanted = list(dict.fromkeys(map(str, [ids] if isinstance(ids, str | int) else ids)))
+        for name in wanted:
+            if name not in known:
+                hint = nearest_match(name, self.coding.items[:20_000])
+                raise InputError(f"No rated item has the id {name!r}.{hint}")
+        return np.array([known[name] for name in wanted], int)
 
 
 def fit_ratings(data: Source, **options: Any) -> RatingsFit:
@@ -66,73 +177,35 @@ def fit_ratings(data: Source, **options: Any) -> RatingsFit:
     settings = RatingsOptions(**options)
     named = columns_named(settings, *settings.counts, settings.rating, settings.rater)
     whole = read_table(data, settings, named)
-    kept = without_unrated(whole.filtered(), settings)
-    features = fitted_rows(whole, kept, settings)
-    counts, levels = read_votes(features.table, settings)
+    rows = fitted_rows(whole, without_unrated(whole.filtered(), settings), settings, least=2)
+    votes, coding = read_votes(rows.table, settings), Coding()
+    levels, row_items = len(votes.levels), coding.item_codes(rows)
+    members = sparse.csr_array((np.ones(len(rows)), (row_items, np.arange(len(rows)))))
+    by_item = (members @ votes.counts).toarray()
+    totals = by_item.sum(axis=1)
+    specification, notes = specify(rows, settings, levels, totals.max())
 
-    specification, notes = specify(features, settings)
-    coding = Coding()
-    design = Design.of(specification.terms, coding, features)
-    assert isinstance(specification.likelihood, OrderedLogit)
-    prior = specification.likelihood.cutpoints
-    outcome = OrdinalOutcome.of(counts, prior.mean, prior.sd)
-    names = [f"cutpoint[{level}]" for level in range(1, len(levels))]
-    reported = Outcome(outcome, names, lambda origin, cutpoints: cutpoints - origin)
-    posterior = estimate([design], reported, settings)
+    parts = predictors_of(specification, coding, rows, levels)  # reads each column that it needs
+    if settings.price is not None:
+        rows.numbers(f"log({settings.price})")
+    first, sets = alike(rows)
+    cells, counts, items = rows.take(first), (sets @ votes.counts).toarray(), row_items[first]
+    if len(cells) < len(rows):
+        parts = predictors_of(specification, coding, cells, levels)
+    outcome = outcome_of(specification, parts, counts, items)
+    posterior = estimate_ratings(parts, outcome, settings)
 
-    items = coding.item_codes(features)
-    summary = _summarise_items(design, posterior, settings.rater, items, counts, levels)
+    scores = {
+        "count": totals.astype(np.int64),
+        "outcome": by_item @ votes.levels / totals,
+        "log_density": left_out(parts, posterior, outcome, items),
+    }
+    fields = shared_fields(rows, specification, coding, [*votes.notes, *notes])
     return RatingsFit(
-        **shared_fields(features, specification, coding, notes),
+        **fields | {"data": cells.frame()},
         posterior=posterior,
-        levels=levels,
-        items=features.identities().unique("id", keep="first", maintain_order=True).hstack(summary),
-        left_out=summary.select("count", outcome="observed").with_columns(
-            log_density=_left_out(design, posterior, outcome, items)
-        ),
+        levels=tuple(votes.levels),
+        level_names=tuple(votes.labels),
+        votes=pl.from_numpy(counts.astype(np.int64), orient="row"),
+        left_out=pl.DataFrame(scores),
     )
-
-
-def _summarise_items(
-    design: Design,
-    posterior: Posterior,
-    rater: str | None,
-    items: Ints,
-    counts: Floats,
-    levels: Floats,
-) -> pl.DataFrame:
-    """An item's quality is the mean over its votes, as a rater of typical harshness would see it."""
-    votes = counts.sum(axis=1)
-    totals = np.bincount(items, votes)
-    cutpoints = posterior.effects[OWN].flat
-    draws = evenly(len(cutpoints), _RANKED_CELLS / len(totals), least=200)
-    predictor = Predictor(design.without(rater), posterior, draws)
-    quality = predictor.combined(averaging(items, votes))
-    ratings = [
-        central(expected_rating(quality[rows], cutpoints[draws], levels).T)
-        for rows in chunks(*quality.shape)
-    ]
-    return pl.DataFrame(
-        {
-            "count": totals.astype(np.int64),
-            "observed": np.bincount(items, counts @ levels) / totals,
-            **interval_columns("rating", np.hstack(ratings)),
-            **interval_columns("rank", central(ranks(quality).T).round().astype(np.int64)),
-        }
-    )
-
-
-def _left_out(design: Design, posterior: Posterior, outcome: OrdinalOutcome, items: Ints) -> Floats:
-    cutpoints = posterior.effects[OWN].flat.astype(float)
-    draws = evenly(len(cutpoints), min(_LEFT_OUT_CELLS / len(items), 500), least=50)
-    predictors = Predictor(design.without(ITEM), posterior, draws).mean().T
-    if ITEM in posterior.effects:
-        effects, sds = posterior.effects[ITEM].flat, posterior.at_kept(f"sd({ITEM})")
-    else:
-        effects = np.broadcast_to(0.0, (len(cutpoints), items.max() + 1))
-        sds = np.zeros(len(cutpoints))
-    log_likelihood = [
-        item_log_likelihood(outcome, items, predictor, cutpoints[draw], effects[draw], sds[draw])
-        for draw, predictor in zip(draws, predictors, strict=True)
-    ]
-    return leave_out(np.array(log_likelihood)) + np.bincount(items, outcome.log_orderings())

@@ -124,13 +124,30 @@ class StudentErrors(Options):
     """Terms of the log of a row's scale, relative to the typical one."""
 
 
-class OrderedLogit(Options):
+class Ordered(Options):
+    """What the two likelihoods of ratings share."""
+
+    cutpoints: Normal
+    spread: Terms = ()
+    """Terms of the log of a row's spread: all the gaps between its cutpoints are divided by it."""
+    widths: HalfNormal | None = None
+    """Give each item an effect on the log of each gap, so that its shares can take any shape."""
+
+
+class OrderedLogit(Ordered):
     """P(rating ≤ k) = logistic(cutpoint[k] − the terms)."""
 
     kind: Literal["ordered logit"] = "ordered logit"
-    cutpoints: Normal
+
+
+class OrderedProbit(Ordered):
+    """P(rating ≤ k) = Φ(cutpoint[k] − the terms)."""
+
+    kind: Literal["ordered probit"] = "ordered probit"
 
 
 class Specification(Options):
     terms: Terms
-    likelihood: Annotated[NormalErrors | StudentErrors | OrderedLogit, Field(discriminator="kind")]
+    likelihood: Annotated[
+        NormalErrors | StudentErrors | OrderedLogit | OrderedProbit, Field(discriminator="kind")
+    ]

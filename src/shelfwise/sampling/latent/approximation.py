@@ -8,7 +8,14 @@ from scipy import sparse
 from shelfwise.arrays import Floats
 from shelfwise.sampling.latent.conditional import add_prior, precisions_of
 from shelfwise.sampling.latent.gaussian import CollapsedScaleError, Gaussian, Moments
-from shelfwise.sampling.latent.model import Expansion, LatentModel, Likelihood, NormalOutcome
+from shelfwise.sampling.latent.model import (
+    Expansion,
+    LatentModel,
+    Likelihood,
+    LinkedParts,
+    NormalOutcome,
+)
+from shelfwise.sampling.latent.rows import SparseRows, quadratic_forms
 
 _MOST_ITERATIONS = 40
 _SETTLED = 0.1  # of a posterior sd
@@ -26,7 +33,13 @@ class Approximation(Gaussian):
             self._fit_normal(model.outcome)
         else:
             own_design = model.outcome.own_design()
-            super().__init__(sparse.hstack([model.design, own_design], "csr"), model.prior)
+            design = sparse.hstack([model.design, own_design], "csr")
+            linked = model.outcome.linked_parts() if isinstance(model.outcome, LinkedParts) else []
+            self._pairs = np.array(linked, int).reshape(-1, 2)
+            # The rows of the design that hold the first part of each pair, and the second.
+            self._ends = np.arange(design.shape[0]).reshape(self._parts, -1)[self._pairs.T]
+            first, second = (abs(design[end.ravel()]) for end in self._ends)
+            super().__init__(design, model.prior, sparse.vstack([design, first + second], "csr"))
             self._fit_other(model.outcome)
 
     def marginal_slope(self, log_scales: Floats) -> Floats:
@@ -46,7 +59,7 @@ class Approximation(Gaussian):
             traces[-2] = len(mean) - traces.sum()
             squares[-2] = precisions[-2] * np.sum((self.outcome.values - self.design @ mean) ** 2)
         freedom = np.maximum(prior.governed - traces[:-1], 1e-6)
-        return squares[:-1] + 1, freedom + 1 / (precisions[:-1] * prior.scale_sd**2)
+        return squares[:-1] + 1.0, freedom + 1 / (precisions[:-1] * prior.scale_sd**2)
 
     def _balance_scales(self, moments: Moments) -> bool:
         """One fixed-point step (MacKay 1992) towards the mode. True if it was there already."""
@@ -74,32 +87,54 @@ class Approximation(Gaussian):
         With thousands of items the mode lies many sds from where the posterior has its mass.
         """
         own = self.system.own
-        mean, spread = self.system.prior.mean.copy(), np.zeros(self.design.shape[0])
+        mean, spread = self.system.prior.mean.copy(), np.zeros((self._parts, self.design.shape[0]))
+        pair_sums = self.design[self._ends[0].ravel()] + self.design[self._ends[1].ravel()]
+        pair_rows = SparseRows.of(pair_sums.sorted_indices())
         mean[own] = likelihood.start()
         for _ in range(_MOST_ITERATIONS):
             predictor = self.design @ mean
             weights, nodes = zip(*self._nodes(predictor, spread), strict=True)
             at_nodes = [likelihood.expand(node, mean[own]) for node in nodes]
             parts = zip(*at_nodes, strict=True)
-            expansion = Expansion(*(sum(map(np.multiply, weights, part)) for part in parts))
+            expansion = Expansion._make(sum(map(np.multiply, weights, part)) for part in parts)
             self._set_expansion(expansion, mean, predictor)
             moments = self.moments(self.log_scales)
             mean, gain = self._climb(likelihood, mean, moments.mean, spread, expansion.value)
-            spread = np.sqrt(self.row_variances(moments))
+            spread = self._spread(moments, pair_rows)
             if gain < 10 + 0.1 * len(mean) and self._balance_scales(moments) and gain < _SETTLED:
                 break
 
+    def _spread(self, moments: Moments, pair_sums: SparseRows) -> Floats:
+        """The columns of the Cholesky factor of each row's parts, laid out like the predictor."""
+        variances, parts = self.row_variances(moments), self._parts
+        of_sums = quadratic_forms(self.system.pattern, pair_sums, moments.covariance)
+        of_each = variances[self._ends].sum(axis=0)
+        root = np.zeros((parts, parts, len(variances) // parts))  # column, part, row
+        root[range(parts), range(parts)] = variances.reshape(parts, -1)
+        root[*self._pairs.T] = (of_sums.reshape(of_each.shape) - of_each) / 2
+        for part in range(parts):
+            pivot = root[part, part]
+            root[part] /= np.sqrt(np.where(pivot > 1e-14, pivot, np.inf))
+            for later in range(part + 1, parts):
+                root[later, later:] -= root[part, later] * root[part, later:]
+        return root.reshape(parts, -1)
+
     def _nodes(self, predictor: Floats, spread: Floats) -> Iterator[tuple[float, Floats]]:
-        """Weights and points that average over normal predictors, one part at a time."""
-        yield 1 - self._parts / 3, predictor
-        for part in np.eye(self._parts):
-            step = np.sqrt(3) * spread * part.repeat(len(spread) // self._parts)
-            yield 1 / 6, predictor - step
-            yield 1 / 6, predictor + step
+        """Weights and points that average over normal predictors, one direction at a time."""
+        reach = max(3, self._parts)  # squared; any less would need a negative weight
+        if self._parts < reach:
+            yield 1 - self._parts / reach, predictor
+        for step in np.sqrt(reach) * spread:
+            yield 1 / (2 * reach), predictor - step
+            yield 1 / (2 * reach), predictor + step
 
     def _set_expansion(self, expansion: Expansion, at: Floats, predictor: Floats) -> None:
         own = sparse.eye_array(len(at), format="csr")[self.system.own]
         mixed = sparse.csr_array(self.design.T @ expansion.mixed_curvature) @ own
+        if len(self._pairs):
+            entries = expansion.cross_curvature.ravel(), tuple(self._ends.reshape(2, -1))
+            cross = sparse.csr_array(entries, shape=(len(predictor), len(predictor)))
+            mixed = mixed + self.design.T @ (cross @ self.design)
         border = mixed + mixed.T + own.T @ sparse.csr_array(expansion.own_curvature) @ own
         weights = np.maximum(expansion.curvature, 0)
         linear = (expansion.slope + weights * predictor) @ self.design + expansion.own_slope @ own
@@ -110,7 +145,7 @@ class Approximation(Gaussian):
     ) -> tuple[Floats, float]:
         """Halve a Newton step until it gains; a full one can overshoot far from the mode."""
         own, prior, unused = self.system.own, self.system.prior, np.zeros_like(start)
-        slopes = np.empty_like(spread), np.empty(len(own))
+        slopes = np.empty(self.design.shape[0]), np.empty(len(own))
         value += add_prior(prior, self.log_scales, start, unused)
         for halvings in range(20):
             trial = start + (goal - start) / 2**halvings

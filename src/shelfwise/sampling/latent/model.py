@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
+import numpy as np
 from numba.extending import overload
 from scipy import sparse
 
@@ -40,6 +41,7 @@ class Expansion(NamedTuple):
     own_slope: Floats
     own_curvature: Floats  # own parameter, own parameter
     mixed_curvature: Floats  # row, own parameter
+    cross_curvature: Floats = np.zeros(0)  # pair of `linked_parts`, row of data
 
 
 class Likelihood(Protocol):
@@ -63,6 +65,14 @@ class Likelihood(Protocol):
 
     def reported(self, own: Floats) -> Floats:
         """Draws of its own parameters as users know them."""
+
+
+@runtime_checkable
+class LinkedParts(Protocol):
+    """A likelihood in which a row's parts trade off against each other."""
+
+    def linked_parts(self) -> list[tuple[int, int]]:
+        """The pairs of parts, lower first, whose cross-curvature `expand` gives."""
 
 
 def log_density(

@@ -36,6 +36,8 @@ def analyse(structure: sparse.sparray) -> tuple[Ints, Pattern]:
     below.data[:] = 1  # values that underflowed to 0 still hold a place
     filled = sparse.csc_array(below + sparse.eye_array(size))
     filled.sort_indices()
+    moved = _dense_last(filled)
+    order, filled = order[moved], filled[moved][:, moved].sorted_indices()
 
     head = _cheapest_head(np.diff(filled.indptr))
     tail = size - head
@@ -59,6 +61,16 @@ def analyse(structure: sparse.sparray) -> tuple[Ints, Pattern]:
         update_entry=unsigned(updates),
         update_end=unsigned(start[head_columns[updates] + 1]),
     )
+
+
+def _dense_last(filled: sparse.csc_array) -> Ints:
+    """An order with the same fill, in which no unrelated short column follows the long ones."""
+    lengths = np.diff(filled.indptr)
+    late = lengths > max(lengths.max() / 2, 100)
+    for column in range(len(late)):
+        if late[column] and lengths[column] > 1:  # its parent must still come after it
+            late[filled.indices[filled.indptr[column] + 1]] = True
+    return np.argsort(late, kind="stable")
 
 
 def _cheapest_head(lengths: Ints) -> int:
