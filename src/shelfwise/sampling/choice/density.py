@@ -66,11 +66,11 @@ class Workspace(NamedTuple):
 
     scratch: Scratch
     covariance: Covariance
-    vectors: Floats  # 6, coefficient, lane
+    vectors: Floats  # 4, coefficient, lane
     matrices: Floats  # 3, taste, taste, lane
     reciprocals: Floats  # block, taste, lane: of the diagonal of each root
     pull: Floats  # taste, taste
-    link_slopes: Floats  # covariate, lane
+    mean_slopes: Floats  # block, coefficient, lane
 
 
 def workspace_for(trips: Trips, prior: Prior) -> Workspace:
@@ -78,11 +78,11 @@ def workspace_for(trips: Trips, prior: Prior) -> Workspace:
     return Workspace(
         scratch_for(trips),
         empty_covariance(tastes),
-        zeros(6, len(prior.terms)),
+        zeros(4, len(prior.terms)),
         zeros(3, tastes, tastes),
         zeros(len(trips.totals), tastes),
         np.zeros((tastes, tastes)),
-        zeros(len(prior.links)),
+        zeros(len(trips.totals), len(prior.terms)),
     )
 
 
@@ -127,8 +127,37 @@ def _solve_transposed(root: Any, reciprocal: Any, vector: Any) -> None:
 
 
 @kernel
+def _set_means(prior: Prior, covariates: Floats, position: Floats, values: Floats) -> None:
+    means, known = as_lanes(values), as_lanes(covariates)
+    first_shift = len(position) - len(prior.shift_sd)
+    for block in range(len(means)):
+        for term in range(len(prior.terms)):
+            means[block, term] = each(position[term])
+        for link in range(len(prior.links)):
+            amount = position[first_shift + prior.links[link, 0]]
+            means[block, prior.links[link, 1]] += amount * known[block, link]
+
+
+@kernel
+def _retrace_means(prior: Prior, covariates: Floats, work: Workspace, gradient: Floats) -> None:
+    """Differentiate `_set_means`."""
+    slopes, known = as_lanes(work.mean_slopes), as_lanes(covariates)
+    partial, first_shift = work.scratch.partial, len(gradient) - len(prior.shift_sd)
+    for term in range(len(prior.terms)):
+        for block in range(len(slopes)):
+            as_lanes(partial)[0] += slopes[block, term]
+        gradient[term] = drain(partial[0])
+    for index in range(first_shift, len(gradient)):
+        gradient[index] = 0
+    for link in range(len(prior.links)):
+        for block in range(len(slopes)):
+            as_lanes(partial)[0] += known[block, link] * slopes[block, prior.links[link, 1]]
+        gradient[first_shift + prior.links[link, 0]] += drain(partial[0])
+
+
+@kernel
 def _place_households(model: Model, block: int, point: Point, work: Workspace) -> None:
-    """From white coordinates to the likelihood's coefficients."""
+    """From white coordinates, and means in `point.values`, to the likelihood's coefficients."""
     prior, position = model.prior, point.position
     size, tastes = len(prior.terms), len(prior.spread)
     curvature, shift = as_lanes(model.sites.curvature)[block], as_lanes(model.sites.shift)[block]
@@ -138,12 +167,6 @@ def _place_households(model: Model, block: int, point: Point, work: Workspace) -
     centre, deviation = vectors[0], vectors[1]
 
     _factorise(work.covariance.narrow[1], curvature, root, reciprocal)
-    for term in range(size):
-        values[term] = each(position[term])
-    covariates, first_shift = as_lanes(model.trips.covariates), len(position) - len(prior.shift_sd)
-    for link in range(len(prior.links)):
-        amount = position[first_shift + prior.links[link, 0]]
-        values[prior.links[link, 1]] += amount * covariates[block, link]
     for taste in range(tastes):
         total = shift[taste]
         for term in range(size):
@@ -175,8 +198,8 @@ def _retrace_households(model: Model, block: int, point: Point, work: Workspace)
     )
     matrices, vectors = as_lanes(work.matrices), as_lanes(work.vectors)
     root, through_root, pull = matrices[0], matrices[1], matrices[2]
-    centre, deviation, mean_slope = vectors[0], vectors[1], vectors[5]
-    slope, shift_slope, all_blocks = vectors[3], vectors[4], vectors[2]
+    centre, deviation, mean_slope = vectors[0], vectors[1], as_lanes(work.mean_slopes)[block]
+    slope, shift_slope = vectors[2], vectors[3]
 
     for term in range(size):
         value = as_lanes(work.scratch.slopes)[prior.terms[term]]
@@ -206,10 +229,6 @@ def _retrace_households(model: Model, block: int, point: Point, work: Workspace)
         for taste in range(tastes):
             total -= curvature[taste, term] * shift_slope[taste]
         mean_slope[term] = total
-        all_blocks[term] += total
-    covariates, link_slopes = as_lanes(model.trips.covariates), as_lanes(work.link_slopes)
-    for link in range(len(prior.links)):
-        link_slopes[link] += covariates[block, link] * mean_slope[prior.links[link, 1]]
 
     # Solve for the symmetric matrix whose product with root has, as its lower triangle, the
     # gradient in root. That reverses the factorisation.
@@ -232,24 +251,19 @@ def _retrace_households(model: Model, block: int, point: Point, work: Workspace)
 def log_density(model: Model, point: Point, work: Workspace) -> float:
     """Up to a constant. Fills in the rest of the point."""
     prior = model.prior
-    size, tastes, blocks = len(prior.terms), len(prior.spread), len(point.white)
+    tastes, blocks = len(prior.spread), len(point.white)
     value = set_covariance(prior, point.position, work.covariance)
     for row in range(tastes):
         value -= blocks * LANES * math.log(abs(work.covariance.factor[row, row]))
 
+    _set_means(prior, model.trips.covariates, point.position, point.values)
     for block in range(blocks):
         _place_households(model, block, point, work)
         block_likelihood(model.trips, block, work.scratch)
         _retrace_households(model, block, point, work)
         value += drain(work.scratch.partial[0])
 
-    for term in range(size):
-        point.gradient[term] = drain(work.vectors[2, term])
-    first_shift = len(point.position) - len(prior.shift_sd)
-    for index in range(first_shift, len(point.position)):
-        point.gradient[index] = 0
-    for link in range(len(prior.links)):
-        point.gradient[first_shift + prior.links[link, 0]] += drain(work.link_slopes[link])
+    _retrace_means(prior, model.trips.covariates, work, point.gradient)
     for row in range(tastes):
         for column in range(row + 1):
             total = drain(work.matrices[2, row, column])
