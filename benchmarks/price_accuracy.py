@@ -120,7 +120,8 @@ def measure(name: str) -> list[str]:
     fifths = np.bincount(fifth, inside) / np.bincount(fifth)
     print(
         f"| {name} | {error:.4f} | {peer_error:.4f} | {inside.mean():.1%} "
-        f"| {fifths.min():.0%} to {fifths.max():.0%} | {ours:.1f} | {theirs:.1f} | {ours / theirs:.1f}× |",
+        f"| {fifths.min():.0%} to {fifths.max():.0%} | {ours:.1f} | {theirs:.1f} "
+        f"| {ours / theirs:.1f}× |",
         flush=True,
     )
     targets = {

@@ -1,4 +1,4 @@
-"""A small, quick case of each analysis, with the same kinds of column, for tests that run them all."""
+"""A small, quick case of each analysis, each with the same kinds of column."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta

@@ -5,7 +5,7 @@ from shelfwise.choice.simulate import simulate_choices
 from shelfwise.choice.specification import ChoiceSpecification, PriceTaste, Taste
 from shelfwise.errors import InputError
 from shelfwise.posterior.answer import Answer
-from shelfwise.posterior.comparison import compare
+from shelfwise.posterior.comparison import compare, compare_scales
 from shelfwise.posterior.intervals import Interval
 from shelfwise.posterior.simulation import Simulation
 from shelfwise.price.fit import PriceFit, fit_prices
@@ -25,6 +25,7 @@ from shelfwise.regression.specification import (
     Normal,
     NormalErrors,
     OrderedLogit,
+    OrderedProbit,
     Slope,
     Specification,
     StudentErrors,
@@ -51,6 +52,7 @@ __all__ = [
     "Normal",
     "NormalErrors",
     "OrderedLogit",
+    "OrderedProbit",
     "PriceFit",
     "PriceTaste",
     "Promotion",
@@ -62,6 +64,7 @@ __all__ = [
     "Taste",
     "Walk",
     "compare",
+    "compare_scales",
     "evaluate",
     "fit_choices",
     "fit_prices",

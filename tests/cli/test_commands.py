@@ -122,7 +122,9 @@ def test_choice_fits_are_compared_on_held_out_purchases(shelfwise, tmp_path):
     shelfwise(
         "choice", case.saved(tmp_path), *flags, "--pooled", "--no-loyalty", "--out", tmp_path / "b"
     )
-    best, _ = shelfwise("compare", tmp_path / "b" / "fit.nc", tmp_path / "a" / "fit.nc", "--json")
+    best, _ = shelfwise("compare", tmp_path / "b" / "fit.nc", tmp_path / "a" / "fit.nc", "--json")[
+        "models"
+    ]
     assert (best["model"], best["method"]) == (str(tmp_path / "a" / "fit.nc"), "held-out")
 
 
@@ -150,7 +152,8 @@ def test_names_stay_text(shelfwise, tmp_path):
 
 def test_help_and_import_load_nothing_heavy():
     script = (
-        "import sys, shelfwise; from shelfwise.cli.main import run_command; run_command(['price', '--help']);"
+        "import sys, shelfwise; from shelfwise.cli.main import run_command;"
+        "run_command(['price', '--help']);"
         "print({'numba', 'numpy', 'polars'} & set(sys.modules))"
     )
     output = python("-c", script).stdout
@@ -182,7 +185,8 @@ def test_ctrl_c_stops_sampling_and_leaves_earlier_results(shelfwise, tmp_path):
         "from shelfwise.sampling import chains; from shelfwise.cli.main import main;"
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
         "sample = chains.Runner.sample;"
-        "chains.Runner.sample = lambda runner, some, _: print(flush=True) or sample(runner, some, 10**9);"
+        "chains.Runner.sample = lambda runner, some, _: print(flush=True) or "
+        "sample(runner, some, 10**9);"
         "main()"
     )
     with subprocess.Popen([sys.executable, "-c", endless, *command], stdout=subprocess.PIPE) as run:

@@ -85,11 +85,12 @@ def compare(*fits: Path, json: Json = False) -> int:
     import shelfwise
     from shelfwise.report.terminal import show_comparison
 
-    comparison = shelfwise.compare({str(path): shelfwise.load(path) for path in fits})
+    loaded = {str(path): shelfwise.load(path) for path in fits}
+    models, scales = shelfwise.compare(loaded), shelfwise.compare_scales(loaded)
     if json:
-        _print_json(comparison.write_json())
+        _print_json(f'{{"models": {models.write_json()}, "scales": {scales.write_json()}}}')
     else:
-        show_comparison(comparison)
+        show_comparison(models, scales)
     return 0
 
 

@@ -82,5 +82,7 @@ def run(published: bool, seed: int) -> sw.Answer:
         ),
     ]
     return full.answer(gunship).adding(
-        comparison=sw.compare(fits), published=beside_published(figures)
+        comparison=sw.compare(fits),
+        scales=sw.compare_scales(fits),
+        published=beside_published(figures),
     )

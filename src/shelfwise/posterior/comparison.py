@@ -47,3 +47,14 @@ def compare(fits: Mapping[str, Fit] | Sequence[Fit]) -> pl.DataFrame:
         "method": first.scored_by,
     }
     return pl.DataFrame(table).sort("elpd", descending=True, maintain_order=True)
+
+
+def compare_scales(fits: Mapping[str, Fit]) -> pl.DataFrame:
+    """Each model's standard deviations: a term that explains variation shrinks the others'."""
+    scales = pl.col("name").str.starts_with("sd(")
+    return pl.concat(
+        fit.parameters.filter(scales).select(
+            "name", model=pl.lit(model), mean="mean", low="low", high="high"
+        )
+        for model, fit in fits.items()
+    )

@@ -14,6 +14,7 @@ from shelfwise.regression.prediction import chunks
 
 VERDICTS = ("bargain", "below market", "fair", "above market", "overpriced")
 BY_CHANCE = 0.05  # of fairly priced items fall in each outer band
+_GRID_POINTS = 100
 _VERDICT_EDGES = (BY_CHANCE, 0.25, 0.75, 1 - BY_CHANCE)
 
 
@@ -24,7 +25,7 @@ def appraisals_of(
     log_inflation = rows.log_inflation()
     percentile, reach = np.empty((2, len(rows)))
     for some in chunks(len(rows), 20):
-        predictive = Predictive.matching(valuation.moments[:, some])
+        predictive = valuation.predictive[some]
         percentile[some] = predictive.cdf(np.log(price[some]) + log_inflation[some])
         reach[some] = predictive.reach(max(LEVELS))
     centre = valuation.steps.sum(axis=1) - log_inflation
@@ -39,6 +40,15 @@ def appraisals_of(
     }
     judged = pl.when(pl.col("percentile").is_not_null() & converged).then("verdict")
     return rows.identities().hstack(pl.DataFrame(columns, nan_to_null=True).with_columns(judged))
+
+
+def density_of(fair_price: float, predictive: Predictive) -> pl.DataFrame:
+    """The first row's density of log price, on a grid of prices."""
+    predictive = predictive[np.zeros(_GRID_POINTS, int)]
+    edges = np.linspace(-1, 1, _GRID_POINTS) * predictive.reach(0.998)
+    chances = np.diff(predictive.cdf(predictive.centre + edges))
+    prices = fair_price * np.exp((edges[1:] + edges[:-1]) / 2)
+    return pl.DataFrame({"price": prices, "density": chances / np.diff(edges)})
 
 
 RESIDUAL = (pl.col("price") / pl.col("fair_price")).log()

@@ -1,22 +1,23 @@
 """Fit a model of prices, and ask it questions."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from shelfwise.arrays import Floats
 from shelfwise.errors import InputError, nearest_match
 from shelfwise.posterior.answer import Answer
 from shelfwise.price import market, reasons
-from shelfwise.price.appraisal import accuracy, accuracy_by_size, appraisals_of
+from shelfwise.price.appraisal import accuracy, accuracy_by_size, appraisals_of, density_of
 from shelfwise.price.backtest import backtest as rolling_test
 from shelfwise.price.leakage import refuse_leaks
 from shelfwise.price.model import estimate_prices, log_prices, specify
 from shelfwise.price.options import PriceOptions
-from shelfwise.price.valuation import Valuer
+from shelfwise.price.predictive import Predictive
+from shelfwise.price.valuation import Valuation, Valuer
 from shelfwise.regression import contrasts
 from shelfwise.regression.coding import Coding
 from shelfwise.regression.collection import read_collection
@@ -29,25 +30,33 @@ from shelfwise.tables.table import Source, read_table
 Ids = str | Sequence[str]
 
 
+class _Asked(NamedTuple):
+    rows: Features
+    valuation: Valuation
+    appraisals: pl.DataFrame
+    notes: tuple[str, ...] = ()
+
+
 class PriceFit(RegressionFit):
     analysis: ClassVar[str] = "price"
     scored_by: ClassVar[str] = "leave-one-out"
 
     options: PriceOptions
     appraisals: pl.DataFrame  # of the fitted rows, each judged by the other items
-    log_steps: pl.DataFrame  # behind those: a typical price, then each of `design.sources`
+    predictive: pl.DataFrame  # behind those: the fields of `Predictive`
+    log_steps: pl.DataFrame  # and a typical price, then the step for each of `design.sources`
 
     def appraise(self, items: Source | None = None) -> pl.DataFrame:
         """Each item's fair price and verdict, in file order. By default, the fitted items'."""
-        return self.appraisals if items is None else self._value(items)[2]
+        return self.appraisals if items is None else self._value(items).appraisals
 
     def explain(self, items: Source | None = None, *, ids: Ids = ()) -> pl.DataFrame:
         """The steps from a typical price to the fair price of new `items`, or of fitted `ids`."""
-        return self._steps(*self._asked_about(items, ids))
+        return self._steps(self._asked_about(items, ids))
 
     def comparables(self, items: Source | None = None, *, ids: Ids = ()) -> pl.DataFrame:
         """The fitted items most like each of the new `items`, or of the fitted `ids`."""
-        return self._comparables(self._asked_about(items, ids)[0])
+        return self._comparables(self._asked_about(items, ids))
 
     @cached_property
     def premiums(self) -> pl.DataFrame:
@@ -75,30 +84,39 @@ class PriceFit(RegressionFit):
         collection: Source | None = None,
         backtest: bool = False,
     ) -> Answer:
-        if appraise is not None and explain:
-            raise InputError("--appraise explains its own items, so leave out --explain.")
         values: dict[str, Any] = {"appraisals": self.appraisals}
-        notes, asked = list[str](), None
-        if appraise is not None:
-            rows, steps, values["appraisals"], notes = self._value(appraise)
-            asked = values["appraisals"]
-        elif explain:
-            positions = self._positions(explain)
-            rows, steps, asked = *self._asked_about(None, explain), self.appraisals[positions]
-        if asked is not None:
+        evidence: dict[str, Any] = {"asked": None, "items": self._items(), "options": self.options}
+        notes: tuple[str, ...] = ()
+        if appraise is not None or explain:
+            asked = self._asked_about(appraise, explain)
             groups = self.premiums["group"].unique(maintain_order=True).to_list()
-            values["steps"], values["comparables"] = (
-                self._steps(rows, steps),
-                self._comparables(rows),
+            values |= {
+                "appraisals": self.appraisals if appraise is None else asked.appraisals,
+                "steps": self._steps(asked),
+                "comparables": self._comparables(asked),
+                "peers": reasons.peers_table(asked.rows, self.features, groups),
+            }
+            density = density_of(asked.appraisals["fair_price"][0], asked.valuation.predictive)
+            evidence, notes = (
+                evidence | {"asked": asked.appraisals, "density": density},
+                asked.notes,
             )
-            values["peers"] = reasons.peers_table(rows, self.features, groups)
         if collection is not None:
             listed = read_collection(collection, self.appraisals["id"], self.options)
             values |= market.standing(self.appraisals, *listed)
         values |= self._whole_range()
         if backtest:
             values["backtest"] = self.backtest()
-        return Answer(self.analysis, self, values, tuple(notes), {"asked": asked})
+        return Answer(self.analysis, self, values, notes, evidence)
+
+    def _items(self) -> pl.DataFrame:
+        """The appraisals, with each row's size and time."""
+        rows, columns = self.features, {}
+        if rows.size is not None:
+            columns["size"] = np.exp(rows.numbers(rows.size))
+        if self.options.time is not None:
+            columns["time"] = rows.numbers(self.options.time)
+        return self.appraisals.with_columns(pl.DataFrame(columns, nan_to_null=True).get_columns())
 
     def _whole_range(self) -> dict[str, Any]:
         size = self.features.size
@@ -118,7 +136,7 @@ class PriceFit(RegressionFit):
             )
         return values
 
-    def _value(self, items: Source) -> tuple[Features, Floats, pl.DataFrame, list[str]]:
+    def _value(self, items: Source) -> _Asked:
         rows, notes = self.new_rows(items)
         column, price = self.options.price, np.full(len(rows), np.nan)
         if rows.table.find(column):
@@ -129,16 +147,10 @@ class PriceFit(RegressionFit):
             notes.append(
                 f"{rows.table.name} has no column {column!r}, so there is no verdict.{hint}"
             )
-        valuation = Valuer(self.specification, self.coding, self.posterior, self.features).value(
-            rows
-        )
-        outside = outside_range(self.coding, rows)
-        return (
-            rows,
-            valuation.steps,
-            appraisals_of(rows, valuation, price, outside, self.converged),
-            notes,
-        )
+        valuer = Valuer(self.specification, self.coding, self.posterior, self.features)
+        valuation, outside = valuer.value(rows), outside_range(self.coding, rows)
+        appraisals = appraisals_of(rows, valuation, price, outside, self.converged)
+        return _Asked(rows, valuation, appraisals, tuple(notes))
 
     def _positions(self, ids: Ids) -> np.ndarray:
         known, positions = self.appraisals["id"], []
@@ -149,20 +161,27 @@ class PriceFit(RegressionFit):
                 raise InputError(f"No fitted item has the id {wanted!r}.{hint}")
         return np.concatenate(positions)
 
-    def _asked_about(self, items: Source | None, ids: Ids) -> tuple[Features, Floats]:
+    def _asked_about(self, items: Source | None, ids: Ids) -> _Asked:
         if (items is None) == (not ids):
-            raise InputError("Give either a table of items, or the ids of fitted ones.")
+            raise InputError(
+                "Give either new items to appraise or fitted ids to explain, not both."
+            )
         if items is not None:
-            return self._value(items)[:2]
-        positions = self._positions(ids)
-        return self.features.take(positions), self.log_steps[positions].to_numpy()
+            return self._value(items)
+        at = self._positions(ids)
+        predictive = Predictive(
+            **{column.name: column.to_numpy() for column in self.predictive[at]}
+        )
+        valuation = Valuation(predictive, self.log_steps[at].to_numpy())
+        return _Asked(self.features.take(at), valuation, self.appraisals[at])
 
-    def _steps(self, rows: Features, steps: Floats) -> pl.DataFrame:
-        return reasons.steps_table(rows, self.design.sources, steps, self.deflator is not None)
+    def _steps(self, asked: _Asked) -> pl.DataFrame:
+        deflated = self.deflator is not None
+        return reasons.steps_table(asked.rows, self.design.sources, asked.valuation.steps, deflated)
 
-    def _comparables(self, rows: Features) -> pl.DataFrame:
+    def _comparables(self, asked: _Asked) -> pl.DataFrame:
         importance = dict(zip(self.design.sources, self.log_steps.std().row(0)[1:], strict=True))
-        return reasons.comparables_table(rows, self.features, importance, self.appraisals)
+        return reasons.comparables_table(asked.rows, self.features, importance, self.appraisals)
 
 
 def fit_prices(data: Source, **options: Any) -> PriceFit:
@@ -177,12 +196,13 @@ def fit_prices(data: Source, **options: Any) -> PriceFit:
     coding = Coding()
     posterior = estimate_prices(specification, coding, rows)
 
-    valuation, log_density = Valuer(specification, coding, posterior, rows).leave_out()
+    valuation, log_density = Valuer(specification, coding, posterior, rows).value_fitted()
     price, inside = rows.table.numbers(settings.price), np.zeros(len(rows), bool)
     return PriceFit(
         **shared_fields(rows, specification, coding, notes),
         posterior=posterior,
         appraisals=appraisals_of(rows, valuation, price, inside, posterior.convergence.converged),
+        predictive=pl.DataFrame(asdict(valuation.predictive)),
         log_steps=pl.from_numpy(valuation.steps, orient="row"),
         left_out=pl.DataFrame({"outcome": price, "log_density": log_density}),
     )

@@ -37,8 +37,8 @@ def refuse_leaks(features: TableFeatures) -> None:
         and unexplained.std() < _ROUNDING * log_price.std()
     ):
         raise InputError(
-            f"The price follows exactly from {', '.join(map(bare_column, numeric))}, so every price "
-            "would look fair. Leave out the column that was worked out from the price."
+            f"The price follows exactly from {', '.join(map(bare_column, numeric))}, so every "
+            "price would look fair. Leave out the column that was worked out from the price."
         )
 
 

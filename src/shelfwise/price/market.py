@@ -63,4 +63,5 @@ def price_index(fit: RegressionFit, appraisals: pl.DataFrame) -> pl.DataFrame | 
     if fit.deflator is not None:
         columns |= interval_columns("real_index", 100 * np.exp(central(level.T)))
     errors = [appraisals[rows].select(**ACCURACY) for rows in periods["rows"]]
-    return periods.select("period").hstack(pl.concat(errors)).with_columns(**columns)
+    times = fit.features.numbers(str(fit.options.time))[periods["row"]]
+    return periods.select("period", time=times).hstack(pl.concat(errors)).with_columns(**columns)

@@ -51,7 +51,8 @@ def specify(features: Features) -> tuple[Specification, list[str]]:
         return Specification(terms=tuple(terms), likelihood=likelihood), defaults.notes
     terms += [*defaults.bends(), *defaults.size_interactions()]
     if defaults.time:
-        terms += [Walk(step=defaults.scale(0.1)), *defaults.drifts(defaults.large_groups(), True)]
+        terms += [Walk(step=defaults.scale(0.1)), *defaults.drifting_slopes()]
+        terms += defaults.drifts(defaults.large_groups(), with_size=True)
     errors = StudentErrors(sd=defaults.group_sd, spread=_spread(defaults))
     return Specification(terms=tuple(terms), likelihood=errors), defaults.notes
 

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from scipy.special import digamma, gammaln, ndtr, ndtri, softmax
 
-from shelfwise.arrays import Floats
+from shelfwise.arrays import Floats, Ints
 
 NORMAL_DF = 1e6  # as good as infinite
 _STEPS = np.arange(-11, 4.1, 0.75)  # in sds of the log precision, whose left tail is long
@@ -73,6 +73,9 @@ class Predictive:
         df = 1 + 1 / (tail + 2 * np.maximum(log_square - log_scale**2, 0))
         scale = np.exp(log_scale - _log_widening(df))
         return cls(centre, np.maximum(square - centre**2, 0), scale, df)
+
+    def __getitem__(self, rows: slice | Ints) -> "Predictive":
+        return Predictive(self.centre[rows], self.variance[rows], self.scale[rows], self.df[rows])
 
     @cached_property
     def _mixture(self) -> tuple[Floats, Floats]:

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from shelfwise.arrays import Floats, Ints
 from shelfwise.posterior.draws import Posterior
 from shelfwise.price.model import DF, log_prices, spread_design
-from shelfwise.price.predictive import NORMAL_DF, draw_moments, log_density
+from shelfwise.price.predictive import NORMAL_DF, Predictive, draw_moments, log_density
 from shelfwise.regression.coding import UNSEEN, Coding
 from shelfwise.regression.design import Design
 from shelfwise.regression.estimation import RESIDUAL
@@ -26,7 +26,7 @@ _NEW_CELLS = 10_000_000
 
 @dataclass(frozen=True)
 class Valuation:
-    moments: Floats  # `draw_moments` averaged over the draws: moment, row
+    predictive: Predictive
     steps: Floats  # row, step: a typical log price, then what each source adds to it
 
 
@@ -95,15 +95,19 @@ class Valuer:
 
         known = np.flatnonzero(self.coding.item_codes(rows) != UNSEEN)
         if len(known):
-            again, _ = self.leave_out(rows.take(known))
-            moments[:, known], steps[known] = again.moments, again.steps
-        return Valuation(moments, steps)
+            moments[:, known], steps[known], _ = self._leave_out(rows.take(known))
+        return Valuation(Predictive.matching(moments), steps)
 
-    def leave_out(self, rows: Features | None = None) -> tuple[Valuation, Floats]:
-        """Value the fitted rows, or other `rows` of the same items, from all the other items.
+    def value_fitted(self) -> tuple[Valuation, Floats]:
+        """Each fitted row from all the other items, and its log density so."""
+        moments, steps, log_densities = self._leave_out()
+        return Valuation(Predictive.matching(moments), steps), log_densities
 
-        Given the scales and the t's mixing weights that is exact. Importance weights then take the
-        item out of those too. Also returns the log density of each fitted row of those items.
+    def _leave_out(self, rows: Features | None = None) -> tuple[Floats, Floats, Floats]:
+        """Moments, steps and log densities of the fitted rows, or of other `rows` of those items.
+
+        Given the scales and the t's mixing weights leaving an item out is exact. Importance
+        weights then take it out of those too.
         """
         count, items = len(self.fitted), self.coding.item_codes(self.fitted)
         draws = evenly(self.posterior.kept_draws, min(_LEFT_OUT_CELLS / count, 400), least=16)
@@ -152,9 +156,7 @@ class Valuer:
                 )
                 steps = self._from_typical(parts[shown], effects)
                 average.add(np.vstack([moments, steps.T]), by_item[owners[shown]])
-        return Valuation(average.mean[:5], average.mean[5:].T), np.log(
-            len(draws)
-        ) - surprise.log_weight
+        return average.mean[:5], average.mean[5:].T, np.log(len(draws)) - surprise.log_weight
 
 
 class _Average:

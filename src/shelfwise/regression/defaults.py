@@ -20,7 +20,7 @@ from shelfwise.regression.specification import (
 NEAR_FLAT = 10.0  # prior sd of a coefficient under --linear, in sds of the outcome
 WEAK = 2.5
 _ROWS_FOR_CURVES = 25  # that a group needs on average for curves of its own
-_MOST_INTERACTING = 6  # with more numeric attributes, their bends in the size slope cost too much
+_MOST_INTERACTING = 6  # with more numeric attributes, their interactions cost too much
 _MOST_DRIFT_KNOTS = 48
 
 
@@ -78,8 +78,7 @@ class DefaultTerms:
         """How much size is worth may depend on each numeric attribute, and on each group."""
         if self.size is None:
             return []
-        columns, small = self.bendable(self.numbers), self.scale(0.05)
-        columns = columns if len(columns) <= _MOST_INTERACTING else []
+        columns, small = self._interacting(), self.scale(0.05)
         curved = self.large_groups() if self.bendable([self.size]) else []
         return [
             *(Bend(column=column, slope=self.size, knots=6, step=small) for column in columns),
@@ -100,6 +99,18 @@ class DefaultTerms:
             for group in groups
             for slope, step in steps.items()
         ]
+
+    def drifting_slopes(self) -> list[Term]:
+        """What the size and each numeric attribute are worth changes slowly."""
+        slopes = [self.size, *self._interacting()] if self.bendable([self.time]) else []
+        return [
+            Bend(column=str(self.time), slope=slope, knots=4, step=self.scale(0.05))
+            for slope in filter(None, slopes)
+        ]
+
+    def _interacting(self) -> list[str]:
+        columns = self.bendable(self.numbers)
+        return columns if len(columns) <= _MOST_INTERACTING else []
 
     def large_groups(self) -> list[str]:
         most = len(self.features) / _ROWS_FOR_CURVES

@@ -66,8 +66,8 @@ def estimate(parts: Sequence[Design], outcome: Outcome, options: FitOptions) -> 
     except TooDenseError:
         raise InputError(
             "The groups are crossed too densely: beyond the largest one, at most about "
-            f"{MOST_DENSE:,} levels may be crossed with it. Merge or leave out a group, or nest one "
-            "in another as 'A/B'."
+            f"{MOST_DENSE:,} levels may be crossed with it. Merge or leave out a group, or nest "
+            "one in another as 'A/B'."
         ) from None
     except CollapsedScaleError:
         raise InputError(

@@ -72,7 +72,7 @@ class TableFeatures(Features):
             return False
         # One mark among blanks, as in a column of ticks, is two levels.
         values = self.table.numbers(column)
-        return varies(values) or np.isnan(values).all() or not np.isnan(values).any()
+        return varies(values) or len(np.unique(np.isnan(values))) == 1
 
     def is_worded(self, expression: str) -> bool:
         form, column = self._form(expression)

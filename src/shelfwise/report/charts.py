@@ -1,7 +1,7 @@
 """The few kinds of chart that reports are made of."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import altair as alt
 import numpy as np
@@ -94,27 +94,71 @@ def intervals(
     return _finished(alt.layer(*layers), title, "Lines are 90% intervals", max(70, 24 * len(rows)))
 
 
+class Axis(NamedTuple):
+    title: str
+    log: bool = False
+    form: str = ",~r"
+
+    def encode(self, channel: Any, field: str, values: pl.Series) -> Any:
+        if not self.log:
+            scale, axis = alt.Scale(zero=False, padding=10), alt.Axis(format=self.form, tickCount=7)
+            return channel(f"{field}:Q", title=self.title, scale=scale, axis=axis)
+        low, high = np.log10([values.to_numpy().min(), values.to_numpy().max()])
+        leads = (
+            [1] if high - low > 3 else [1, 2, 5] if high - low > 0.8 else [1, 1.5, 2, 3, 4, 5, 7]
+        )
+        ticks = np.outer(10.0 ** np.arange(np.floor(low), high + 1), leads).ravel().tolist()
+        axis = alt.Axis(
+            format=self.form, values=ticks, labelExpr=f"format(datum.value, '{self.form}')"
+        )
+        scale = alt.Scale(type="log", nice=False, padding=10)
+        return channel(f"{field}:Q", title=self.title, scale=scale, axis=axis)
+
+
 def scatter(
-    points: pl.DataFrame, *, title: str, subtitle: str, x: str, y: str, kinds: Mapping[str, str]
+    points: pl.DataFrame,
+    x: Axis,
+    y: Axis,
+    *,
+    title: str,
+    subtitle: str,
+    kinds: Mapping[str, str] | None = None,
+    line: pl.DataFrame | None = None,
 ) -> Chart:
-    """Columns x, y and kind on log axes, with the line of equality. `kinds` gives the colours."""
+    """Columns x and y, coloured by a column `kind` if `kinds` gives colours, under a guide line."""
     if len(points) > _MOST_POINTS:
         subtitle += f" ({_MOST_POINTS:,} of {len(points):,} are drawn)"
         points = points.sample(_MOST_POINTS, seed=0)
-    ends = [np.min(points.select("x", "y").to_numpy()), np.max(points.select("x", "y").to_numpy())]
-    scale, axis = alt.Scale(type="log", nice=False, padding=10), alt.Axis(format=",~r", tickCount=4)
-    position = {
-        "x": alt.X("x:Q", title=x, scale=scale, axis=axis),
-        "y": alt.Y("y:Q", title=y, scale=scale, axis=axis),
-    }
-    dots = alt.Chart(_data(points)).mark_circle(size=18, opacity=0.6, aria=False)
-    line = alt.Chart(_data(pl.DataFrame({"x": ends, "y": ends}))).mark_line(
-        color="black", strokeWidth=1
+    position = x.encode(alt.X, "x", points["x"]), y.encode(alt.Y, "y", points["y"])
+    colour = alt.value(BLUE) if kinds is None else _colour(list(kinds), list(kinds.values()))
+    size = 18 if len(points) > 100 else 60
+    chart = alt.Chart(_data(points)).mark_circle(size=size, opacity=0.6, aria=False)
+    chart = chart.encode(*position, color=colour)
+    if line is not None:
+        chart += alt.Chart(_data(line)).mark_line(color="black", strokeWidth=1.2).encode(*position)
+    return _finished(chart, title, subtitle)
+
+
+def band(table: pl.DataFrame, x: str, column: str, axes: tuple[Axis, Axis], *, title: str) -> Chart:
+    """A line through the interval in `column`, with its band."""
+    rows = table.select(x=x, y=column, low=f"{column}_low", high=f"{column}_high")
+    base = alt.Chart(_data(rows)).encode(axes[0].encode(alt.X, "x", rows["x"]))
+    area = base.mark_area(color=BLUE, opacity=0.2).encode(
+        axes[1].encode(alt.Y, "low", rows["y"]), y2="high:Q"
     )
-    colour = _colour(list(kinds), list(kinds.values()))
-    return _finished(
-        dots.encode(color=colour, **position) + line.encode(**position), title, subtitle, 360
-    )
+    line = base.mark_line(color=BLUE).encode(axes[1].encode(alt.Y, "y", rows["y"]))
+    return _finished(area + line, title, "The band is the 90% interval")
+
+
+def density(curve: pl.DataFrame, mark: float | None, *, title: str, axis: str, name: str) -> Chart:
+    """Columns x and y on a log axis, with a named line at `mark`."""
+    along = Axis(axis, log=True).encode(alt.X, "x", curve["x"])
+    chart = alt.Chart(_data(curve)).mark_area(color=BLUE, opacity=0.35, line={"color": BLUE})
+    chart = chart.encode(along, alt.Y("y:Q", axis=None))
+    if mark is not None:
+        at = alt.Chart(_data(pl.DataFrame({"x": [mark], "kind": name})))
+        chart += at.mark_rule(strokeWidth=2.5).encode(along, color=_colour([name], [ORANGE]))
+    return _finished(chart, title, "Higher is more common", 170)
 
 
 def gains_and_losses(draws: Floats, *, title: str, subtitle: str, axis: str) -> Chart:

@@ -1,4 +1,4 @@
-"""An answer as one HTML file, with its chart drawn in: no script, and nothing to fetch."""
+"""An answer as one HTML file, with its charts drawn in: no script, and nothing to fetch."""
 
 import base64
 from os import PathLike
@@ -19,8 +19,11 @@ def render_page(answer: Answer) -> str:
     import vl_convert
 
     story = telling.tell(answer)
-    chart = story.chart().to_dict(validate=False)
-    svg = vl_convert.vegalite_to_svg(chart, allowed_base_urls=[])
+    drawn, pictures = story.chart(), []
+    for chart in drawn if isinstance(drawn, list) else [drawn]:
+        description = chart.to_dict(validate=False)
+        svg = vl_convert.vegalite_to_svg(description, allowed_base_urls=[])
+        pictures.append((description["title"]["text"], base64.b64encode(svg.encode()).decode()))
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("shelfwise.report"),
         autoescape=True,
@@ -28,8 +31,7 @@ def render_page(answer: Answer) -> str:
     )
     return templates.get_template("report.html").render(
         story=story,
-        chart=base64.b64encode(svg.encode()).decode(),
-        chart_title=chart["title"]["text"],
+        pictures=pictures,
         warnings=answer.warnings,
         rows=telling.rows_sentence(answer.fit),
         sampling=telling.sampling_sentence(answer.fit),

@@ -35,7 +35,7 @@ def tell(answer: Answer) -> Story:
             "Are these prices fair?",
             _tally(values["appraisals"], values["mispriced"]["each_by_chance"]),
             sentences,
-            lambda: _all_items(values["appraisals"]),
+            lambda: _charts(answer),
             [*_extremes(values), *extras],
             list(_whole_range(values)),
         )
@@ -51,10 +51,16 @@ def tell(answer: Answer) -> Story:
         "Is this price fair?",
         headline,
         sentences,
-        lambda: _ranges(shown),
+        lambda: _charts(answer),
         [*listings, *extras],
         details,
     )
+
+
+def _charts(answer: Answer) -> list[Any]:
+    from shelfwise.report.price_charts import price_charts
+
+    return list(price_charts(answer))
 
 
 def _about_one(row: Row) -> str:
@@ -88,8 +94,9 @@ def _tally(appraisals: pl.DataFrame, by_chance: float | None = None) -> str:
 
 def _about_collection(collection: Row) -> str:
     sentence = (
-        f"The collection's {counted(collection['items'], 'item')} cost {money(collection['total_price'])}, "
-        f"against a fair {money(collection['total_fair_price'])}."
+        f"The collection's {counted(collection['items'], 'item')} cost "
+        f"{money(collection['total_price'])}, against a fair "
+        f"{money(collection['total_fair_price'])}."
     )
     if premium := collection["premium"]:
         sentence += (
@@ -106,9 +113,9 @@ def _trust(answer: Answer) -> Iterator[str]:
     accuracy, elpd = answer.values["accuracy"], answer.values["elpd_loo"]
     yield (
         f"With each item left out in turn, the mean error in log price is "
-        f"{accuracy['mean_absolute_error']:.3f}, 90% intervals hold {percent(accuracy['coverage'])} "
-        f"of {counted(accuracy['items'], 'price')}, and the elpd is {elpd['estimate']:,.1f} "
-        f"(se {elpd['se']:,.1f})."
+        f"{accuracy['mean_absolute_error']:.3f}, 90% intervals hold "
+        f"{percent(accuracy['coverage'])} of {counted(accuracy['items'], 'price')}, and the elpd "
+        f"is {elpd['estimate']:,.1f} (se {elpd['se']:,.1f})."
     )
     if reference := answer.values["reference_money"]:
         yield (
@@ -206,48 +213,14 @@ def _whole_range(values: Row) -> Iterator[Listing]:
         every = -(-index.height // 15)
         some = index.reverse().gather_every(every).reverse()
         yield listing_of("Prices of like items over time, from 100", some, columns)
+    if values["shared_levels"].height:
+        columns = {
+            "Level": lambda row: f"{row['group']} {row['level']}",
+            "Found under": lambda row: f"{row['count']} levels of {row['within']}",
+        }
+        yield listing_of(
+            "Levels that span groups", values["shared_levels"].head(_LISTED), columns, 2
+        )
     if "accuracy_by_size" in values:
         sizes = {"Size": lambda row: f"{number(row['smallest'])} to {number(row['largest'])}"}
         yield listing_of("Left-out errors by size", values["accuracy_by_size"], sizes | _ERRORS)
-
-
-def _ranges(rows: pl.DataFrame) -> Any:
-    from shelfwise.report import charts
-
-    priced = rows.filter(pl.col("price").is_not_null())
-    inside = priced.filter(pl.col("price").is_between("fair_price_low", "fair_price_high")).height
-    if priced.height == 1:
-        title = f"The asking price lies {'inside' if inside else 'outside'} the fair range"
-    elif priced.height:
-        title = f"{inside} of these {priced.height} asking prices lie inside their fair range"
-    else:
-        title = "What such items cost"
-    return charts.intervals(
-        [item_name(row) for row in rows.iter_rows(named=True)],
-        rows,
-        "fair_price",
-        title=title,
-        axis="Price",
-        estimate="fair price",
-        marker=("price", "asking price"),
-    )
-
-
-def _all_items(appraisals: pl.DataFrame) -> Any:
-    from shelfwise.report import charts
-
-    kinds = {"bargain": charts.BLUE, "in between": charts.GREY, "overpriced": charts.ORANGE}
-    kind = (
-        pl.when(pl.col("verdict").is_in(list(kinds)))
-        .then("verdict")
-        .otherwise(pl.lit("in between"))
-    )
-    gap = appraisals.select((pl.col("price") / pl.col("fair_price") - 1).abs().median()).item()
-    return charts.scatter(
-        appraisals.select(x="fair_price", y="price", kind=kind),
-        title=f"Half of all prices lie within {percent(gap)} of the fair price",
-        subtitle="One dot an item",
-        x="Fair price, from the other items",
-        y="Price",
-        kinds=kinds,
-    )

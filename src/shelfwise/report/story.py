@@ -31,6 +31,6 @@ class Story:
     question: str
     headline: str
     sentences: Sequence[str]
-    chart: Callable[[], Any]  # an Altair chart, made only for a page: Altair is slow to import
+    chart: Callable[[], Any]  # one Altair chart or a list, made only for a page: Altair is slow
     listings: Sequence[Listing] = field(default_factory=list)
     details: Sequence[Listing] = field(default_factory=list)  # on the page, not the terminal

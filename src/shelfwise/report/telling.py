@@ -23,6 +23,8 @@ def tell(answer: Answer) -> Story:
     listings = list(story.listings)
     if "comparison" in answer.values:
         listings.append(comparison_listing(answer.values["comparison"]))
+    if "scales" in answer.values:
+        listings.append(scales_listing(answer.values["scales"]))
     if "published" in answer.values:
         cells = [
             [quantity, number(published), number(ours)]
@@ -51,6 +53,14 @@ def comparison_listing(comparison: pl.DataFrame) -> Listing:
     ]
     title = f"Models by {comparison['method'][0]} score"
     return Listing(title, ["Model", "elpd", "se", "Difference", "se"], cells)
+
+
+def scales_listing(scales: pl.DataFrame) -> Listing:
+    models, cells = scales["model"].unique(maintain_order=True).to_list(), []
+    for (name,), rows in scales.group_by("name", maintain_order=True):
+        means = dict(rows.select("model", "mean").iter_rows())
+        cells.append([str(name), *(number(means.get(model)) for model in models)])
+    return Listing("Standard deviations under each model", ["", *models], cells)
 
 
 def rows_sentence(fit: Fit) -> str:

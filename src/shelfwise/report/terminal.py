@@ -64,10 +64,12 @@ def show(answer: Answer) -> None:
         _say(console, f"Note: {textwrap.shorten(warning, _LONGEST_NOTE)}", "yellow")
 
 
-def show_comparison(comparison: pl.DataFrame) -> None:
+def show_comparison(comparison: pl.DataFrame, scales: pl.DataFrame) -> None:
     console = _console()
     _say(console, telling.comparison_sentence(comparison), "bold")
     _list(console, telling.comparison_listing(comparison))
+    if scales.height:
+        _list(console, telling.scales_listing(scales))
 
 
 def show_heading(heading: str) -> None:
