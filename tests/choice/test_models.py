@@ -130,6 +130,8 @@ def test_a_survey_with_levels_none_and_demographics():
     assert fit.posterior["price:income"].std() < 0.004
     assert fit.trait_effects().height == 4 * 2
 
+    assert fit.products["share"][:3].n_unique() == 1  # a card's position means nothing
+
     def chance_of_none(income):
         return fit.predict_new({"income": income, "age": "Young"})["expected"][-1]
 

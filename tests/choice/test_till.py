@@ -83,6 +83,12 @@ def test_purchases_with_no_price_are_reported():
     assert_array_equal(panel.fitted, read().fitted)
 
 
+def test_gaps_in_the_price_list_are_reported():
+    panel = read(prices=PRICES.remove(store="South", week=3, item="Tea"))
+    assert np.argwhere(~panel.available).tolist() == [[3, 0]]
+    assert "some product has no row" in " ".join(panel.table.notes)
+
+
 def test_keys_may_be_named_and_spelt_differently():
     def monday(week):
         return date(2024, 1, 15) + timedelta(weeks=week)
@@ -105,6 +111,8 @@ def test_keys_may_be_named_and_spelt_differently():
     ("receipts", "prices", "message"),
     [
         (RECEIPTS, None, "--shelf-prices"),
+        (PRICES.with_columns(card="store", units=40), PRICES, "as sales totals would"),
+        (RECEIPTS, PRICES.with_columns(week=pl.date(2024, 1, "week")), "one holds dates"),
         (RECEIPTS.with_columns(price=1.0), None, "receipts or sales totals alone"),
         (RECEIPTS, PRICES.rename({"store": "shop"}), "row 7.*priced a second time"),
         (RECEIPTS, PRICES.rename({"store": "shop", "week": "w"}), "share no column"),

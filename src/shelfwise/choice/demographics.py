@@ -9,9 +9,10 @@ import polars as pl
 from shelfwise.arrays import Floats, Ints
 from shelfwise.choice.options import ChoiceOptions, bare_name
 from shelfwise.choice.shelf import codes, listing
+from shelfwise.choice.side_files import read_side_file
 from shelfwise.choice.variables import Reader, Variable
 from shelfwise.errors import InputError
-from shelfwise.tables.table import Table, read_table
+from shelfwise.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -81,8 +82,7 @@ def read_demographics(
 
 def _side_file(data: Table, households: list[str], options: ChoiceOptions) -> _Rows:
     wanted = [options.household, *options.traits]
-    table = read_table(options.demographics, options.for_side_file(), wanted)
-    table.derive_where_possible(options.derive)
+    table = read_side_file(options.demographics, options, wanted)
     owner = codes(table.text(options.household), households)
     absent = pl.Series(households).filter(~np.isin(np.arange(len(households)), owner)).to_list()
     if len(absent) == len(households):

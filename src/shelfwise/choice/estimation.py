@@ -48,7 +48,8 @@ def estimate(panel: Panel) -> dict[str, Any]:
         "shelf": pl.DataFrame(shelf, nan_to_null=True),
         "attributes": panel.attributes,
         "regular_attributes": {
-            one.name: one.typical(panel.values[one.name]).tolist() for one in panel.attributes
+            one.name: one.typical(panel.values[one.name], panel.options.intercepts).tolist()
+            for one in panel.attributes
         },
         "traits": demographics.traits,
         "trait_means": {name: cells.mean() for name, cells in demographics.columns.items()},

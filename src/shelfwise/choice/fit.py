@@ -38,7 +38,7 @@ class ChoiceFit(Fit):
     specification: ChoiceSpecification  # the priors used
     shelf: pl.DataFrame  # name, purchases, regular_price, lowest_price, highest_price; none last
     attributes: tuple[Variable, ...]
-    regular_attributes: dict[str, tuple[float, ...]]  # each product's median or commonest level
+    regular_attributes: dict[str, tuple[float, ...]]  # see `Variable.typical`
     traits: tuple[Variable, ...]
     trait_means: dict[str, float]
     households: pl.DataFrame  # household, trips, weight

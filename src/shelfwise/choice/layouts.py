@@ -8,10 +8,11 @@ from shelfwise.choice import limits
 from shelfwise.choice.history import RECEIPTS_ONLY, History
 from shelfwise.choice.options import ChoiceOptions
 from shelfwise.choice.shelf import Shelf, codes, listing
+from shelfwise.choice.side_files import read_side_file
 from shelfwise.choice.stems import product_columns, stem_columns, stems_of
 from shelfwise.choice.till import PriceList, join_prices
 from shelfwise.errors import InputError
-from shelfwise.tables.table import Table, read_table
+from shelfwise.tables.table import Table
 
 _NO_PRICES = "no shelf price"
 
@@ -19,10 +20,7 @@ _NO_PRICES = "no shelf price"
 def lay_out(history: History, options: ChoiceOptions) -> Shelf:
     if options.shelf_prices is not None:
         wanted = [*options.stems, options.product or options.choice, *options.match]
-        prices = read_table(options.shelf_prices, options.for_side_file(), wanted)
-        prices.derive_where_possible(options.derive)
-        if not len(prices):
-            raise InputError(f"{prices.name} has no prices.")
+        prices = read_side_file(options.shelf_prices, options, wanted)
         return _till_shelf(history, prices, options)
     if options.match or options.week_start:
         raise InputError("--match and --week-start link the data to a file of --shelf-prices.")
@@ -102,6 +100,11 @@ def _till_shelf(history: History, prices: Table, options: ChoiceOptions) -> Shel
         by_shelf = _positions(joined.shelves, codes(joined.products, products), len(products))
         positions = by_shelf[visited, :-1]
         _note_unused_columns(prices, joined.shelves, options)
+        if gaps := (positions < 0).any(axis=1).sum():
+            prices.notes.append(
+                f"For {gaps:,} purchases, some product has no row in {prices.name}, which is read "
+                "as: it was not on the shelf. The list must also price what did not sell."
+            )
     is_long = joined.products is not None
     return Shelf(
         history.table, np.argsort(order), rows[order], products, prices, positions, is_long

@@ -74,7 +74,6 @@ def _read_scenario(
 ) -> None:
     """Write the file's cells over the regular ones. A product with no row is off the shelf."""
     table = read_table(source, options.for_side_file(), ["product", *options.stems])
-    table.derive_where_possible(options.derive)
     column = table.find(options.product or options.choice) or table.column("product")
     listed = match_labels(product_names(table, column, options), names, options.exact_labels)
     is_none = listed.is_not_null() & listed.eq_missing(options.none)

@@ -21,6 +21,7 @@ from shelfwise.errors import InputError, nearest_match
 from shelfwise.tables.table import Source, Table, read_table
 
 _TRIPS_TO_HOLD_OUT = 3
+_BUY_EVERYTHING = 0.8  # share of the choices
 
 
 @dataclass(frozen=True)
@@ -254,8 +255,20 @@ def read_panel(data: Source, options: ChoiceOptions) -> Panel:
         prices=prices,
         values={attribute.name: values for attribute, values in read},
     )
+    _refuse_sales_totals(panel)
     _ = panel.fitted  # refuses a panel with nothing to fit
     return panel
+
+
+def _refuse_sales_totals(panel: Panel) -> None:
+    """Totals by store and week, read as receipts, buy everything on the shelf."""
+    rows = panel.shelf.trips.select(pl.col("bought").n_unique().over("household", "trip"))
+    bought = rows.to_series().to_numpy()
+    if np.mean((bought > 1) & (bought >= panel.available.sum(axis=1))) > _BUY_EVERYTHING:
+        raise InputError(
+            f"Nearly every trip in {panel.shelf.source.name} buys every product, as sales totals "
+            f"would. Check --household and --trip. {RECEIPTS_ONLY}"
+        )
 
 
 def _products(shelf: Shelf, none: str | None) -> list[str]:

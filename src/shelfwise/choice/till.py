@@ -132,7 +132,12 @@ def _comparable(
                 "dates that can be read two ways, give --date-order."
             ) from None
         return texts
-    return times if times[0].dtype == times[1].dtype else texts
+    if times[0].dtype != times[1].dtype:
+        raise InputError(
+            f"Of {ours!r} in {receipts.name} and {theirs!r} in {prices.name}, one holds dates and "
+            "the other numbers. Save both as dates, or both as numbers."
+        )
+    return times
 
 
 def _weeks(

@@ -68,8 +68,13 @@ class Variable(BaseModel, frozen=True):
             for place, term in enumerate(self.terms, 1)
         }
 
-    def typical(self, values: Floats) -> Floats:
-        """The median or the commonest level, over the first axis."""
+    def typical(self, values: Floats, labelled: bool) -> Floats:
+        """Each product's median or commonest level, from (trip, product).
+
+        Unlabelled alternatives have no profile of their own: they share the mean, or the base.
+        """
+        if not labelled:
+            return np.full(values.shape[1], 0.0 if self.levels else np.nanmean(values))
         if not self.levels:
             return np.nanmedian(values, axis=0)
         counts = [(values == place).sum(axis=0) for place in range(len(self.levels))]

@@ -37,7 +37,7 @@ def tell(answer: Answer) -> Story:
     (listings if values["specification"]["attributes"] else details).extend(_payments(values))
     return Story(
         "How do households choose?",
-        _headline(products),
+        _headline(products, _is_labelled(values)),
         list(_sentences(values)),
         lambda: _shares(shown),
         listings,
@@ -45,9 +45,21 @@ def tell(answer: Answer) -> Story:
     )
 
 
-def _headline(products: pl.DataFrame) -> str:
+def _is_labelled(values: Values) -> bool:
+    return values["specification"]["base"] is not None
+
+
+def _headline(products: pl.DataFrame, labelled: bool) -> str:
     sold = products.drop_nulls("regular_price")
     first = sold.row(0, named=True)
+    if not labelled:
+        if first["elasticity"] is None:
+            return "The data do not show that lower prices sell more: see the notes."
+        return (
+            f"An alternative with average attributes has a price elasticity of "
+            f"{number(first['elasticity'])} (90%: {span(first, 'elasticity')}). Use --scenario for "
+            "the shares of particular products."
+        )
     whole = "purchases" if sold.height == products.height else "trips"
     headline = (
         f"At regular prices {first['name']} leads, with {percent(first['share'])} of {whole} "
@@ -141,8 +153,10 @@ def _checks(values: Values) -> Iterator[Listing]:
 
 
 def _findings(values: Values) -> Iterator[Listing]:
-    if "elasticities" in values:
-        leader = values["products"].drop_nulls("regular_price").sort("share")["name"][-1]
+    if "elasticities" in values and (_is_labelled(values) or "scenario" in values):
+        shelf = values.get("scenario", values["products"])
+        sold = shelf.filter(pl.col("name").is_in(values["elasticities"]["price_of"].implode()))
+        leader = sold["name"][sold["share"].arg_max()]
         rivals = values["elasticities"].filter(price_of=leader).drop_nulls("diversion")
         if rivals.height > 1:
             yield _listing(
@@ -175,13 +189,14 @@ def _correlations(values: Values) -> Iterator[Listing]:
 
 def _payments(values: Values) -> Iterator[Listing]:
     if "willingness_to_pay" in values:
-        amounts = values["willingness_to_pay"].pivot("quantile", index="term", values="amount")
-        yield _listing(
-            "Willingness to pay, by quantile of households",
-            amounts,
-            {"For": "term"},
-            **{f"{float(column):.0%}": (column, money) for column in amounts.columns[1:]},
+        low, median, high = (
+            values["willingness_to_pay"].filter(quantile=level) for level in (0.1, 0.5, 0.9)
         )
+        figures = {"Median household": ("amount", money)}
+        if not low["amount"].equals(high["amount"]):
+            figures |= {"A tenth under": ("low", money), "A tenth over": ("high", money)}
+        amounts = median.with_columns(low=low["amount"], high=high["amount"])
+        yield _listing("Willingness to pay", amounts, {"For": "term"}, **figures)
 
 
 def _hundredths(value: float) -> str:

@@ -48,6 +48,8 @@ def tell(answer: Answer) -> Story:
         ),
         Listing("Terms", ["Own product", "Regular price", "Margin", "Cut"], echo),
     ]
+    if values["probability_pays"] is None:  # the figures would only echo the prior
+        del listings[0]
     question = "Will this promotion pay?"
     return Story(question, _headline(values), [_outside(values)], lambda: _profit(answer), listings)
 

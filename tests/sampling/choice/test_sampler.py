@@ -92,7 +92,7 @@ def test_z_scores_are_those_of_the_flat_posterior(random_choices):
 
 def test_a_chain_that_starts_at_a_singular_covariance_is_rescued(random_choices, monkeypatch):
     choices = random_choices(200, 1500, products=3, features=2)
-    usual, _ = sample_choices(choices, HIERARCHICAL, seed=1)
+    usual, _ = sample_choices(choices, HIERARCHICAL, seed=1, draws=3000)
     warm_up = sampler._warm_up
 
     def with_one_chain_astray(runner, started):
@@ -102,6 +102,7 @@ def test_a_chain_that_starts_at_a_singular_covariance_is_rescued(random_choices,
         warm_up(runner, started)
 
     monkeypatch.setattr(sampler, "_warm_up", with_one_chain_astray)
-    rescued, _ = sample_choices(choices, HIERARCHICAL, seed=2)
+    rescued, _ = sample_choices(choices, HIERARCHICAL, seed=2, draws=3000)
     assert rescued.convergence.converged
-    assert_same_distribution(rescued.parameters, usual.parameters)
+    # Thinned, since ArviZ understates the error of an sd when successive draws alternate.
+    assert_same_distribution(rescued.parameters[:, ::5], usual.parameters[:, ::5])
