@@ -122,3 +122,36 @@ def test_a_job_larger_than_the_memory_is_refused(monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=1e5))
     with pytest.raises(sw.InputError, match="GB of memory"):
         sw.fit_prices(CATALOGUE.data, **OPTIONS)
+
+
+@pytest.mark.parametrize("linear", [True, False])
+def test_a_column_may_have_several_roles(linear):
+    roles = {"groups": ["brand", "year"], "attributes": ["year", "size"], "linear": linear}
+    fit = sw.fit_prices(CATALOGUE.data, **OPTIONS | roles)
+    assert fit.converged
+    assert fit.premiums.filter(group="year").height == 3
+
+
+def test_a_column_named_like_a_parameter_is_refused():
+    with pytest.raises(sw.InputError, match="Two parameters"):
+        sw.fit_prices(
+            CATALOGUE.data.rename({"brand": "residual"}), price="price", groups="residual"
+        )
+
+
+def test_dates_are_numbers_and_scattered_labels_are_pooled():
+    days = (pl.int_range(80) * 30).cast(pl.Date).cast(pl.String)
+    data = CATALOGUE.data.with_columns(
+        made=days, shop="s" + (pl.int_range(80) // 2).cast(pl.String)
+    )
+    fit = sw.fit_prices(data, price="price", attributes=["made", "shop"])
+    assert {"made", "sd(shop)"} <= set(fit.posterior.names)
+
+
+def test_rows_with_a_blank_attribute_get_their_own_spread():
+    rng = np.random.default_rng(0)
+    grade, blank = rng.normal(size=1200), np.arange(1200) % 4 == 0
+    price = np.exp(0.25 * grade + rng.normal(0, 0.1, 1200))
+    data = pl.DataFrame({"price": price, "grade": np.where(blank, np.nan, grade)})
+    percentile = sw.fit_prices(data, price="price", attributes="grade").appraisals["percentile"]
+    assert ((percentile.filter(blank) - 0.5).abs() < 0.45).mean() == pytest.approx(0.9, abs=0.05)

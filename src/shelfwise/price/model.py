@@ -65,7 +65,7 @@ def _spread(defaults: DefaultTerms) -> tuple[Term, ...]:
     outer = [g for g in large if not any(g.startswith(f"{other}/") for other in large)]
     return (
         *(Bend(column=c, knots=6, step=0.15) for c in defaults.bendable([defaults.size])),
-        *(Bend(column=c, knots=4, step=0.15) for c in defaults.bendable(defaults.numbers)),
+        *(Bend(column=c, knots=4, step=0.15) for c in defaults.numbers),
         *(
             GroupEffect(group=g, sd=0.3, from_commonest=True)
             for g in [*outer, *defaults.categories]

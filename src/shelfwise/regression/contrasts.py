@@ -11,6 +11,7 @@ from scipy import sparse
 
 from shelfwise.arrays import Floats, Ints
 from shelfwise.posterior.intervals import central, interval_columns
+from shelfwise.regression.design import Design
 from shelfwise.regression.features import Features, bare_column
 from shelfwise.regression.fit import RegressionFit
 from shelfwise.regression.periods import Calendar
@@ -25,7 +26,8 @@ _GRID = np.linspace(0.05, 0.95, 7)
 def group_effects(fit: RegressionFit, group: str, draws: Ints) -> Floats:
     """By level and draw: the group's terms on a level's own rows, less their mean on all rows."""
     codes = fit.coding.codes(group, fit.features)
-    effects = Predictor(fit.design.only(group), fit.posterior, draws).combined(averaging(codes))
+    own = Design((block for block in fit.design.blocks if block.group == group), len(codes))
+    effects = Predictor(own, fit.posterior, draws).combined(averaging(codes))
     return effects - np.bincount(codes) @ effects / len(codes)
 
 

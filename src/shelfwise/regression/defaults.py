@@ -21,6 +21,7 @@ NEAR_FLAT = 10.0  # prior sd of a coefficient under --linear, in sds of the outc
 WEAK = 2.5
 _ROWS_FOR_CURVES = 25  # that a group needs on average for curves of its own
 _MOST_INTERACTING = 6  # with more numeric attributes, their interactions cost too much
+_MANY_LEVELS = 10
 _MOST_DRIFT_KNOTS = 48
 
 
@@ -46,7 +47,9 @@ class DefaultTerms:
         self.time = options.time if options.time in numbers else None
         self.numbers = [column for column in numbers if column not in (self.size, self.time)]
         self.categories = [c for c in attributes if c not in numeric and self._has_levels(c)]
-        self.groups = self._distinct_groups([*options.groups, *more_groups])
+        scattered = [] if options.linear else list(filter(self._is_scattered, self.categories))
+        self.categories = [column for column in self.categories if column not in scattered]
+        self.groups = self._distinct_groups([*options.groups, *more_groups, *scattered])
 
     def scale(self, share: float) -> HalfNormal:
         return HalfNormal(sd=self.unit * share)
@@ -145,6 +148,15 @@ class DefaultTerms:
         elif levels == len(self.features):
             self._left_out(column, "no two rows share a value of it")
         return 1 < levels < len(self.features)
+
+    def _is_scattered(self, column: str) -> bool:
+        levels = self.features.labels(column).n_unique()
+        scattered = levels > _MANY_LEVELS and levels > min(
+            len(self.features) / 10, 10 * _MANY_LEVELS
+        )
+        if scattered:
+            self.notes.append(f"{column} has {levels:,} levels, so it is pooled like a group.")
+        return scattered
 
     def _distinct_groups(self, groups: Sequence[str]) -> list[str]:
         """Also thins the categories: no two columns may split the rows in the same way."""

@@ -39,7 +39,7 @@ class Design:
                 blocks.setdefault(
                     block.name, replace(block, name=prefix + block.name, reported=reported)
                 )
-        return cls(blocks.values(), len(features))
+        return cls((block for block in blocks.values() if block.labels), len(features))
 
     def spans(self) -> Iterator[tuple[Block, slice]]:
         for block, start, end in zip(self.blocks, self._ends, self._ends[1:], strict=False):

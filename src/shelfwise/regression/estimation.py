@@ -1,5 +1,6 @@
 """Hand designs to the sampler, and name what comes back."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -48,6 +49,10 @@ def estimate(parts: Sequence[Design], outcome: Outcome, options: FitOptions) -> 
             f"The model has {len(coefficients) + 1} coefficients and only {parts[0].rows} rows to "
             "learn them from. Use fewer attributes, or pool one with --group."
         )
+    names = [*outcome.names, *coefficients, *scales]
+    for name, count in Counter(names).most_common(1):
+        if count > 1:
+            raise InputError(f"Two parameters would be called {name!r}. Rename that column.")
     used = np.unique(weights.indices)
     weights = weights[:, used]
 
@@ -82,7 +87,7 @@ def estimate(parts: Sequence[Design], outcome: Outcome, options: FitOptions) -> 
     own = samples.effects[:, :, whole.size :]
     if own.size:
         effects[OWN] = Effects(own, {"own parameter": outcome.names[-own.shape[2] :]})
-    return Posterior.of(samples, [*outcome.names, *coefficients, *scales], effects)
+    return Posterior.of(samples, names, effects)
 
 
 def _coefficients(design: Design) -> tuple[list[str], sparse.csr_array]:

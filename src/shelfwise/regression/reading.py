@@ -68,6 +68,8 @@ class TableFeatures(Features):
             return True
         if form or f"label:{expression}" in self._columns:
             return False
+        if self.table.is_dated(column):
+            return True
         if not (self.table.is_numeric(column) or self.table.is_flag(column)):
             return False
         # One mark among blanks, as in a column of ticks, is two levels.
@@ -82,6 +84,8 @@ class TableFeatures(Features):
         if expression == self.options.time:
             return decimal_years(self.times())
         form, column = self._form(expression)
+        if not form and self.table.is_dated(column):
+            return decimal_years(self.table.times(column))
         values = self.table.numbers(column)
         if form == "log" and np.any(values <= 0):
             problem = (

@@ -43,7 +43,9 @@ def blocks_of(term: Term, coding: Coding, features: Features) -> Iterable[Block]
         case Curve():
             return _curve(term, coding, features)
         case Bend():
-            return [bend_block(term, coding, features)]
+            shared = term.group is None and term.slope is None
+            blanks = _missing(term.column, coding, features, _BLANK_SD / 4) if shared else ()
+            return [bend_block(term, coding, features), *blanks]
         case Walk():
             return _walk(term, coding, features)
         case GroupEffect():
@@ -81,6 +83,7 @@ def _slope(term: Slope, coding: Coding, features: Features) -> Iterator[Block]:
     unknown = np.isnan(features.numbers(column)) & (not number.has_blanks)
     yield replace(
         block,
+        name=f"slope({column})",  # the column may be a group as well
         reported={f"{column}[yes]" if number.worded else column: np.ones(1)},
         mean=term.prior.mean / number.sd,
         origin=np.array([-number.mean]),

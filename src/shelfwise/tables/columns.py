@@ -1,6 +1,5 @@
 """A file's columns by name. Each is typed once, when first asked for, by all of its rows."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, Literal, TypeVar
@@ -194,9 +193,7 @@ class Columns:
         is_iso = self.text(name).head(100).str.contains("^[0-9]{4}-").all(ignore_nulls=False)
         if is_iso or self.kind(name) != "number":
             return self.dates(name)
-        if re.search("date|datum", name, re.IGNORECASE) and (
-            days := serial_dates(self.numbers(name))
-        ):
+        if days := serial_dates(self.numbers(name)):
             return days
         is_float = self._cells[name].dtype.is_float()
         dashed = digits_as_dates(self.text(name))

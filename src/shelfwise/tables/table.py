@@ -65,6 +65,10 @@ class Table:
         column = self.column(name)
         return self._columns.kind(column) == "number" and not self._columns.is_code(column)
 
+    def is_dated(self, name: str) -> bool:
+        """Whether a column holds dates, written as such."""
+        return self._columns.kind(self.column(name)) == "date"
+
     def is_flag(self, name: str) -> bool:
         """Whether every cell is a yes, a no, 1, 0 or missing."""
         return self._columns.is_flag(self.column(name))
