@@ -45,7 +45,7 @@ def load(name):
 
 
 def thin(data, options, rng):
-    """The data to fit, and the id, `others` (a count) and `truth` (a mean) of the votes held out."""
+    """The data to fit; and by id, the number (`others`) and mean (`truth`) of votes held out."""
     item = pl.col(options["id"]).cast(pl.String).alias("id")
     if "rating" in options:
         turn = pl.int_range(pl.len()).shuffle(seed=rng.integers(2**31)).over(options["id"])

@@ -60,5 +60,9 @@ def run(published: bool, seed: int) -> sw.Answer:
         ),
         ("elpd, time model (likewise)", -51_276, time.elpd_loo["estimate"]),
     ]
-    comparison = sw.compare({"full model": full, "time model": time})
-    return ask(full).adding(comparison=comparison, published=beside_published(figures))
+    fits = {"full model": full, "time model": time}
+    return ask(full).adding(
+        comparison=sw.compare(fits),
+        scales=sw.compare_scales(fits),
+        published=beside_published(figures),
+    )

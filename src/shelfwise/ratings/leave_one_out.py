@@ -27,7 +27,7 @@ def left_out(
     parts: Sequence[Design], posterior: Posterior, outcome: OrdinalOutcome, items: Ints
 ) -> Floats:
     """The log probability of each item's counts."""
-    draws = evenly(posterior.kept_draws, min(_CELLS / len(items) / len(parts), 1000), least=24)
+    draws = evenly(posterior.kept_draws, min(_CELLS / len(items) / len(parts), 400), least=24)
     predictors = [Predictor(part, posterior, draws) for part in parts]
     own = np.array([_own_effects(part, posterior, items, draws) for part in parts])
     origins = outcome.state_at(posterior.effects[OWN].flat[draws].astype(float))

@@ -29,7 +29,7 @@ def for_money(fit: Rated, items: pl.DataFrame) -> pl.DataFrame | None:
     inside = np.clip(log_price, *np.quantile(log_price, [0.01, 0.99]))
     powers = np.vander(inside - inside.mean(), degree + 1)
     ratings = fit.rating_draws[priced]
-    usual = powers @ np.linalg.lstsq(powers, ratings)[0]
+    usual = powers @ (np.linalg.pinv(powers) @ ratings)
     table = items[priced].select(
         pl.selectors.by_name("id", "name", require_all=False),
         "count",

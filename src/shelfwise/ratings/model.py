@@ -1,6 +1,7 @@
 """The model of ratings: its default specification, its predictors, and its fit."""
 
 import numpy as np
+from scipy import sparse
 
 from shelfwise.arrays import Floats, Ints
 from shelfwise.errors import InputError
@@ -27,8 +28,7 @@ from shelfwise.sampling.latent.ordinal import OrdinalOutcome
 _PROBITS_A_LOGIT = 0.6
 # With fewer votes, chance hides whatever a quality and a spread leave unexplained in the shares.
 _VOTES_FOR_WIDTHS = 3_000
-_CHEAP_DENSE_BLOCK = 600  # effects
-_MANY_LEVELS = 100
+_AFFORDABLE_DENSE_BLOCK = 1_500  # effects
 
 
 def specify(
@@ -98,14 +98,16 @@ def outcome_of(
 
 
 def _can_couple(parts: list[Design], items: Ints) -> bool:
-    """Crossed raters make the items a dense block, which their spreads would multiply in size."""
-    members, count = averaging(items), items.max() + 1
-    crossed = (
-        (members @ abs(block.matrix)).nnz > 1.2 * count * block.matrix.nnz / len(items)
-        for block in parts[0].blocks
-        if len(block.labels) > _MANY_LEVELS
-    )
-    return bool(count * len(parts) <= _CHEAP_DENSE_BLOCK or not any(crossed))
+    """Coupling a row's parts mixes far better, but can multiply the size of the dense block.
+
+    That block is made of the items or of the raters crossed with them, whichever are fewer.
+    """
+    members, count, crossed = averaging(items), items.max() + 1, 0
+    for block in parts[0].blocks:
+        links = sparse.csc_array(members @ abs(block.matrix))
+        if links.nnz > 1.2 * count * block.matrix.nnz / len(items):
+            crossed += int(np.sum(np.diff(links.indptr) > 2))
+    return bool(crossed <= count or min(crossed, count * len(parts)) <= _AFFORDABLE_DENSE_BLOCK)
 
 
 def estimate_ratings(

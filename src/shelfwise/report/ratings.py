@@ -43,8 +43,8 @@ def tell(answer: Answer) -> Story:
         "How good is it really?",
         sentences[0],
         sentences[1:],
-        lambda: _leaders(top),
-        [*_requested(values), listing_of("Highest rated", top, ranking)],
+        lambda: _charts(values),
+        [*_requested(values), listing_of("Highest rated", top, ranking), *_for_money(values)],
         [*_about_items(ordered), *_reasons(values), *_checks(values)],
     )
 
@@ -175,8 +175,7 @@ def _about_items(ordered: pl.DataFrame) -> Iterator[Listing]:
         yield listing_of("The most and the least divisive", rows, columns)
 
 
-def _reasons(values: Row) -> Iterator[Listing]:
-    effect = _estimate("Effect", "effect", _signed)
+def _for_money(values: Row) -> Iterator[Listing]:
     if values["value_for_money"] is not None:
         columns: Columns = {
             "Item": item_name,
@@ -187,6 +186,10 @@ def _reasons(values: Row) -> Iterator[Listing]:
         money_of = f", in money of {values['reference_money']}" if values["reference_money"] else ""
         title = f"Best and worst for the price{money_of}"
         yield listing_of(title, _ends(values["value_for_money"]), columns)
+
+
+def _reasons(values: Row) -> Iterator[Listing]:
+    effect = _estimate("Effect", "effect", _signed)
     tables = {
         name: rows for (name,), rows in values["groups"].group_by("group", maintain_order=True)
     }
@@ -239,18 +242,7 @@ def _observed_and_fitted(place: int) -> Callable[[Row], str]:
     return lambda row: f"{percent(row[observed])} ({percent(row[fitted])})"
 
 
-def _leaders(top: pl.DataFrame) -> Any:
-    from shelfwise.report import charts
+def _charts(values: Row) -> list[Any]:
+    from shelfwise.report.ratings_charts import charts_of
 
-    contenders = (top["rank_low"] <= 1).sum()
-    return charts.intervals(
-        [item_name(row) for row in top.iter_rows(named=True)],
-        top,
-        "rating",
-        title=f"{contenders} of the top {top.height} could well be the best"
-        if contenders
-        else "No item stands out as the best",
-        axis="Rating",
-        estimate="expected rating",
-        marker=("observed", "mean of its votes"),
-    )
+    return list(charts_of(values))

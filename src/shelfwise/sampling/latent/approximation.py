@@ -90,18 +90,25 @@ class Approximation(Gaussian):
         mean, spread = self.system.prior.mean.copy(), np.zeros((self._parts, self.design.shape[0]))
         pair_sums = self.design[self._ends[0].ravel()] + self.design[self._ends[1].ravel()]
         pair_rows = SparseRows.of(pair_sums.sorted_indices())
-        mean[own] = likelihood.start()
-        for _ in range(_MOST_ITERATIONS):
+        mean[own], pace, last_gain = likelihood.start(), 1.0, np.inf
+        for iteration in range(2 * _MOST_ITERATIONS):
             predictor = self.design @ mean
             weights, nodes = zip(*self._nodes(predictor, spread), strict=True)
             at_nodes = [likelihood.expand(node, mean[own]) for node in nodes]
             parts = zip(*at_nodes, strict=True)
             expansion = Expansion._make(sum(map(np.multiply, weights, part)) for part in parts)
+            if not np.isfinite(expansion.value):  # a node lies where the votes are impossible
+                spread = spread / 2
+                continue
             self._set_expansion(expansion, mean, predictor)
             moments = self.moments(self.log_scales)
             mean, gain = self._climb(likelihood, mean, moments.mean, spread, expansion.value)
-            spread = self._spread(moments, pair_rows)
-            if gain < 10 + 0.1 * len(mean) and self._balance_scales(moments) and gain < _SETTLED:
+            # Beside a steep wall, as when all votes are alike, the spread overshoots to and fro.
+            if iteration > 10 and gain > max(2 * last_gain, 1):
+                pace = max(pace / 2, 0.1)
+            spread, last_gain = spread + pace * (self._spread(moments, pair_rows) - spread), gain
+            balanced = gain < 10 + 0.1 * len(mean) and self._balance_scales(moments)
+            if gain < _SETTLED and (balanced or iteration >= _MOST_ITERATIONS):
                 break
 
     def _spread(self, moments: Moments, pair_sums: SparseRows) -> Floats:
