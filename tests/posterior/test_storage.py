@@ -1,13 +1,14 @@
 import json
 from pathlib import Path
 
-import arviz_stats
 import h5py
 import numpy as np
 import polars as pl
 import pytest
 import xarray as xr
 from analyses import CASES, PROMOTION
+from arviz_stats.base import array_stats
+from stored_fits import probe
 
 import shelfwise as sw
 from shelfwise.posterior.storage import FORMAT_VERSION
@@ -51,7 +52,7 @@ def test_arviz_reads_the_file(fit, saved):
     with xr.open_datatree(saved, engine="h5netcdf") as tree:
         draws = tree["posterior"]["parameters"]
         assert draws["parameter"].to_numpy().tolist() == list(fit.posterior.names)
-        ess = arviz_stats.base.array_stats.ess(draws.sel(parameter="log(size)").to_numpy())
+        ess = array_stats.ess(draws.sel(parameter="log(size)").to_numpy())
         assert "Café / 0" in tree["effects"]["brand%2Fpremium level"].to_numpy()
     assert ess == pytest.approx(fit.parameters.filter(name="log(size)")["ess"].item(), rel=0.01)
 
@@ -82,8 +83,6 @@ def test_the_current_format_has_a_stored_fit_of_each_kind():
 
 @pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_stored_fits_give_the_answers_that_they_gave(path):
-    from stored_fits import probe
-
     assert probe(sw.load(path)) == pytest.approx(
         json.loads(path.with_suffix(".json").read_text()), rel=1e-4
     )

@@ -50,7 +50,9 @@ def test_subthemes_predict_better(fit):
 
 def test_subthemes_under_several_themes_are_listed(fit):
     homes = fit.data.group_by("label:Subtheme").agg(pl.col("label:Theme").n_unique())
-    expected = dict(homes.filter(pl.col("label:Theme") > 1).iter_rows())
+    expected = dict(
+        homes.filter(pl.col("label:Theme") > 1, pl.col("label:Subtheme") != "(blank)").iter_rows()
+    )
     assert (
         dict(fit.answer().values["shared_levels"].select("level", "count").iter_rows()) == expected
     )

@@ -56,6 +56,10 @@ def comparables_table(
         for source, (theirs, ours) in labels.items():
             distance += importance[source] ** 2 * 2 * (theirs != ours[item])
         others = np.flatnonzero(fitted.ids().ne_missing(own_ids[item]).to_numpy())
+        if len(others) > COMPARABLES:
+            others = others[
+                distance[others] <= np.partition(distance[others], COMPARABLES)[COMPARABLES]
+            ]
         nearest = others[np.argsort(distance[others], kind="stable")[:COMPARABLES]]
         picks.append(nearest)
         distances.append(np.sqrt(distance[nearest]))

@@ -12,7 +12,7 @@ from scipy import sparse
 from shelfwise.arrays import Floats, Ints
 from shelfwise.posterior.intervals import central, interval_columns
 from shelfwise.regression.design import Design
-from shelfwise.regression.features import Features, bare_column
+from shelfwise.regression.features import BLANK, Features, bare_column
 from shelfwise.regression.fit import RegressionFit
 from shelfwise.regression.periods import Calendar
 from shelfwise.regression.prediction import Predictor, averaging, evenly
@@ -51,7 +51,7 @@ def groups_table(fit: RegressionFit, name: str, convert: Convert) -> pl.DataFram
 
 def shared_levels(fit: RegressionFit) -> pl.DataFrame:
     """Levels of a mostly nested group that turn up under several levels of the group above it."""
-    names = list(fit.coding.levels)
+    names = list(dict.fromkeys(block.group for block in fit.design.blocks if block.group))
     pairs = {f"{a}/{b}": (a, b) for a in names for b in names if a != b}
     labels = {name: fit.features.labels(name) for name in names}
     for name in names:  # 'A/B' holds B's labels too, after A's
@@ -65,7 +65,9 @@ def shared_levels(fit: RegressionFit) -> pl.DataFrame:
     for outer, inner in dict.fromkeys(pairs.values()):
         homes = pl.DataFrame({"level": labels[inner], "home": labels[outer]}).unique()
         counts = homes.group_by("level").agg(count=pl.len().cast(pl.Int64))
-        shared = counts.filter(pl.col("count") > 1).sort("count", "level", descending=[True, False])
+        shared = counts.filter(pl.col("count") > 1, pl.col("level") != BLANK).sort(
+            "count", "level", descending=[True, False]
+        )
         if labels[outer].n_unique() < counts.height and shared.height < counts.height / 4:
             tables.append(
                 shared.with_columns(group=pl.lit(inner), within=pl.lit(outer)).select(*schema)

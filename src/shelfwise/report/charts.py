@@ -21,7 +21,8 @@ Chart = Any
 def _data(rows: pl.DataFrame) -> alt.InlineData:
     """A control character in any text would abort the renderer, and the process with it."""
     text = pl.col(pl.String).map_elements(printable, return_dtype=pl.String)
-    return alt.InlineData(values=rows.with_columns(text).to_dicts())
+    as_json = rows.with_columns(text).write_json()  # Altair would check a list row by row
+    return alt.InlineData(values=as_json, format=alt.JsonDataFormat(type="json"))
 
 
 def _fitted(text: str, length: int) -> str:
