@@ -76,7 +76,8 @@ def test_the_hierarchical_model_converges_and_predicts_better(real_data, file):
 
 
 def test_independent_normal_tastes_match_the_mixed_logit(real_data):
-    fit = fit_file(real_data, "electricity.csv", independent=True, price_taste="normal")
+    # Many draws, since sd(tod) lies 1.9 standard errors away.
+    fit = fit_file(real_data, "electricity.csv", independent=True, price_taste="normal", draws=8000)
     peer = pl.read_csv(real_data / "peer_fits.csv").filter(
         pl.col("spec").str.contains("600 draws"), pl.col("kind") != "fit", file="choice/electricity"
     )
