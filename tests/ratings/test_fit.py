@@ -148,3 +148,13 @@ def test_a_specification_may_give_the_spread_terms_of_its_own():
     data = pl.from_numpy(counts, STARS).with_columns(wide=wide)
     draws = sw.fit_ratings(data, counts=STARS, specification=specification).posterior["spread:wide"]
     assert abs(draws.mean() - 0.5) < 4 * draws.std() < 0.25
+
+
+@pytest.mark.parametrize("cheap_effects", [10_000, 0], ids=["from the start", "after a misfit"])
+def test_intervals_cover_shares_of_any_shape_given_a_hundred_votes(cheap_effects, monkeypatch):
+    monkeypatch.setattr("shelfwise.ratings.model._CHEAP_EFFECTS", cheap_effects)
+    rng = np.random.default_rng(0)
+    shares = rng.dirichlet([3, 2, 4, 9, 15], 300)
+    items = fit_counts(rng.multinomial(100, shares)).items
+    covered = [coverage(items, f"share_{level + 1}", shares[:, level]) for level in range(5)]
+    assert covered == pytest.approx([0.9] * 5, abs=3.5 * np.sqrt(0.09 / 300))

@@ -6,24 +6,30 @@ from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from shelfwise.arrays import Ints
 from shelfwise.errors import InputError, nearest_match
 from shelfwise.posterior.answer import Answer
 from shelfwise.ratings import checks, market, ranking, reasons
 from shelfwise.ratings.leave_one_out import left_out
-from shelfwise.ratings.model import estimate_ratings, outcome_of, predictors_of, specify
+from shelfwise.ratings.model import (
+    estimate_ratings,
+    outcome_of,
+    predictors_of,
+    specify,
+    starts_with_widths,
+)
 from shelfwise.ratings.options import TOP, RatingsOptions
 from shelfwise.ratings.outside import agreement
 from shelfwise.ratings.rated import CELLS, Rated
-from shelfwise.ratings.votes import alike, read_votes, without_unrated
+from shelfwise.ratings.votes import Votes, alike, read_votes, without_unrated
 from shelfwise.regression import contrasts
 from shelfwise.regression.coding import Coding
 from shelfwise.regression.collection import read_collection
 from shelfwise.regression.fit import shared_fields
 from shelfwise.regression.prediction import chunks, evenly
-from shelfwise.regression.reading import columns_named, fitted_rows
+from shelfwise.regression.reading import TableFeatures, columns_named, fitted_rows
+from shelfwise.regression.specification import Specification
 from shelfwise.tables.table import Source, read_table
 
 Ids = str | Sequence[str]
@@ -96,6 +102,11 @@ class RatingsFit(Rated):
         """By period, if the fit has a time: a typical item's rating, and the votes there."""
         return self._checked[0]
 
+    @property
+    def fits_the_votes(self) -> bool:
+        """False if far more items' counts stray from their fitted shares than chance would have."""
+        return self._checked[1].misfits <= 10 * checks.MISFIT_BY_CHANCE * self.left_out.height
+
     def answer(
         self,
         predict: Source | None = None,
@@ -147,9 +158,9 @@ class RatingsFit(Rated):
         }
 
     def _misfit_notes(self) -> list[str]:
-        misfits = self._checked[1].misfits
-        if misfits <= 10 * checks.MISFIT_BY_CHANCE * self.items.height:
+        if self.fits_the_votes:
             return []
+        misfits = self._checked[1].misfits
         remedy = " Without --linear each item has its own spread." if self.options.linear else ""
         return [
             f"The votes of {misfits:,} of the {self.items.height:,} items split in a way that this "
@@ -178,26 +189,40 @@ def fit_ratings(data: Source, **options: Any) -> RatingsFit:
     named = columns_named(settings, *settings.counts, settings.rating, settings.rater)
     whole = read_table(data, settings, named)
     rows = fitted_rows(whole, without_unrated(whole.filtered(), settings), settings, least=2)
-    votes, coding = read_votes(rows.table, settings), Coding()
-    levels, row_items = len(votes.levels), coding.item_codes(rows)
-    members = sparse.csr_array((np.ones(len(rows)), (row_items, np.arange(len(rows)))))
-    by_item = (members @ votes.counts).toarray()
-    totals = by_item.sum(axis=1)
-    specification, notes = specify(rows, settings, levels, totals.max())
+    votes, row_items = read_votes(rows.table, settings), Coding().item_codes(rows)
+    levels, totals = len(votes.levels), np.bincount(row_items, votes.counts.sum(axis=1))
+    widths = starts_with_widths(settings, levels, totals)
+    fit = _fit(rows, votes, settings, *specify(rows, settings, levels, totals.max(), widths))
+    if not widths:
+        fuller, notes = specify(rows, settings, levels, totals.max(), widths=True)
+        if fuller != fit.specification and not fit.fits_the_votes:
+            return _fit(rows, votes, settings, fuller, notes)
+    return fit
 
+
+def _fit(
+    rows: TableFeatures,
+    votes: Votes,
+    settings: RatingsOptions,
+    specification: Specification,
+    notes: list[str],
+) -> RatingsFit:
+    coding, levels = Coding(), len(votes.levels)
     parts = predictors_of(specification, coding, rows, levels)  # reads each column that it needs
     if settings.price is not None:
         rows.numbers(f"log({settings.price})")
     first, sets = alike(rows)
-    cells, counts, items = rows.take(first), (sets @ votes.counts).toarray(), row_items[first]
+    cells, counts = rows.take(first), (sets @ votes.counts).toarray()
+    items = coding.item_codes(cells)
     if len(cells) < len(rows):
         parts = predictors_of(specification, coding, cells, levels)
     outcome = outcome_of(specification, parts, counts, items)
     posterior = estimate_ratings(parts, outcome, settings)
 
+    totals = np.bincount(items, counts.sum(axis=1))
     scores = {
         "count": totals.astype(np.int64),
-        "outcome": by_item @ votes.levels / totals,
+        "outcome": np.bincount(items, counts @ votes.levels) / totals,
         "log_density": left_out(parts, posterior, outcome, items),
     }
     fields = shared_fields(rows, specification, coding, [*votes.notes, *notes])

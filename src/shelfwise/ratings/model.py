@@ -26,13 +26,20 @@ from shelfwise.regression.specification import (
 from shelfwise.sampling.latent.ordinal import OrdinalOutcome
 
 _PROBITS_A_LOGIT = 0.6
-# With fewer votes, chance hides whatever a quality and a spread leave unexplained in the shares.
-_VOTES_FOR_WIDTHS = 3_000
+# Of the most rated item: below the first, chance hides all widths; from the second, none.
+_FEW_VOTES, _MANY_VOTES = 30, 3_000
+_CHEAP_EFFECTS = 10_000
 _AFFORDABLE_DENSE_BLOCK = 1_500  # effects
 
 
+def starts_with_widths(options: RatingsOptions, levels: int, votes: Floats) -> bool:
+    """Widths treble the time. So a large fit gets them only if its items' `votes` call for them."""
+    cheap = len(votes) * levels <= (_AFFORDABLE_DENSE_BLOCK if options.rater else _CHEAP_EFFECTS)
+    return bool(votes.max() >= (_FEW_VOTES if cheap else _MANY_VOTES))
+
+
 def specify(
-    features: Features, options: RatingsOptions, levels: int, most_votes: float
+    features: Features, options: RatingsOptions, levels: int, most_votes: float, widths: bool
 ) -> tuple[Specification, list[str]]:
     """The model that the options ask for, with notes on what it leaves out."""
     if options.specification is not None:
@@ -58,7 +65,7 @@ def specify(
         terms.append(ItemEffect(sd=defaults.group_sd))
 
     has_spread = has_items and not options.linear and levels > 2 and most_votes > 1
-    has_widths = has_spread and levels > 3 and most_votes >= _VOTES_FOR_WIDTHS
+    has_widths = has_spread and levels > 3 and widths
     likelihood = (OrderedProbit if probit else OrderedLogit)(
         cutpoints=Normal(sd=defaults.unit * (NEAR_FLAT if options.linear else NEAR_FLAT / 2)),
         spread=(ItemEffect(sd=HalfNormal(sd=0.5)),) if has_spread else (),
