@@ -6,9 +6,13 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
+PAGES = [
+    "README.md",
+    *(f"docs/{name}.md" for name in ("prices", "ratings", "choice", "promotion", "models")),
+]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/prices.md", "docs/models.md"])
+@pytest.mark.parametrize("page", PAGES)
 def test_the_code_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)

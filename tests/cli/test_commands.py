@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from analyses import CASES, PROMOTION, findings
 
+import shelfwise as sw
 from shelfwise.sampling import chains, convergence
 
 PRICE = CASES["price"]
@@ -116,16 +117,14 @@ def test_saved_fits_answer_new_questions_and_are_compared(shelfwise, tmp_path):
 
 
 def test_choice_fits_are_compared_on_held_out_purchases(shelfwise, tmp_path):
-    case = CASES["promo"]
-    flags = *case.flags[: case.flags.index("--pooled")], "--holdout", "last"
-    shelfwise("choice", case.saved(tmp_path), *flags, "--out", tmp_path / "a")
-    shelfwise(
-        "choice", case.saved(tmp_path), *flags, "--pooled", "--no-loyalty", "--out", tmp_path / "b"
-    )
-    best, _ = shelfwise("compare", tmp_path / "b" / "fit.nc", tmp_path / "a" / "fit.nc", "--json")[
-        "models"
-    ]
-    assert (best["model"], best["method"]) == (str(tmp_path / "a" / "fit.nc"), "held-out")
+    sw.simulate_choices(300, 8, 3).data.write_csv(panel := tmp_path / "panel.csv")
+    command = "choice", panel, "--household", "household", "--choice", "choice", "--holdout", "last"
+    shelfwise(*command, "--out", tmp_path / "a")
+    shelfwise(*command, "--pooled", "--no-loyalty", "--out", tmp_path / "b")
+    fits = tmp_path / "b" / "fit.nc", tmp_path / "a" / "fit.nc"
+    best, worst = shelfwise("compare", *fits, "--json")["models"]
+    assert (best["model"], best["method"]) == (str(fits[1]), "held-out")
+    assert worst["difference"] < -2 * worst["difference_se"]
 
 
 def test_names_stay_text(shelfwise, tmp_path):

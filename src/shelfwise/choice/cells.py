@@ -1,12 +1,16 @@
 """Read and check the price and attributes of each product on each trip."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from shelfwise.arrays import Bools, Floats, Ints
 from shelfwise.choice.options import ChoiceOptions, bare_name
 from shelfwise.choice.shelf import Shelf, listing
 from shelfwise.choice.variables import Reader, Variable
+from shelfwise.errors import InputError
 
+_OTHER_UNITS = 25  # times the next dearest product's price
 _SLIP = 8  # times; catches a misplaced decimal point
 
 
@@ -45,9 +49,25 @@ def read_prices(shelf: Shelf, options: ChoiceOptions, bought: Ints) -> Floats:
             f"Prices of 0 ({free.sum():,}, the first in {row}) are taken as free. If they mean "
             "that the product was not on the shelf, leave them blank."
         )
+    if options.price_response != "log":
+        _refuse_mixed_units(shelf, prices)
     _note_slips(shelf, stem, prices)
     _note_constant(shelf, prices)
     return prices
+
+
+def _refuse_mixed_units(shelf: Shelf, prices: Floats) -> None:
+    """One product in cents among rivals in dollars would drown their price changes."""
+    usual = np.nanmedian(prices, axis=0)
+    priced = np.flatnonzero(usual > 0)
+    order = priced[np.argsort(usual[priced])]
+    for cheaper, dearer in pairwise(order):
+        if usual[dearer] > _OTHER_UNITS * usual[cheaper]:
+            raise InputError(
+                f"In {shelf.table.name}, {shelf.products[dearer]!r} usually costs "
+                f"{usual[dearer]:g} and {shelf.products[cheaper]!r} {usual[cheaper]:g}. Put all "
+                "prices in one unit or, if they are, use --price-response log."
+            )
 
 
 def _note_slips(shelf: Shelf, stem: str, prices: Floats) -> None:

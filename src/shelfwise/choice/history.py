@@ -53,6 +53,8 @@ def read_history(table: Table, options: ChoiceOptions) -> History:
         rows = _wide_trips(table, rows, options)
 
     purchases = rows.select("household", "trip", "bought").drop_nulls().unique()
+    if options.loyalty and not options.trip:
+        _refuse_sorted(table, purchases)
     history = History(table.filtered(), rows.filter("wanted"), purchases)
     history = history.without(history.rows["bought"].is_null(), "no choice")
     if is_long:
@@ -75,6 +77,22 @@ def product_names(table: Table, column: str, options: ChoiceOptions) -> pl.Serie
     if options.none is not None:
         names = match_labels(names, [options.none], options.exact_labels)
     return names
+
+
+def _refuse_sorted(table: Table, purchases: pl.DataFrame) -> None:
+    """In a file sorted by product nobody ever switches back, which would pass for loyalty."""
+    bought = pl.col("bought")
+    spells = (
+        purchases.sort("trip", "bought")
+        .group_by("household")
+        .agg(spells=bought.rle_id().max() + 1, products=bought.n_unique(), trips=pl.len())
+    )
+    could_return = spells.filter(pl.col("products") > 1, pl.col("trips") > pl.col("products") + 1)
+    if could_return.height >= 20 and (could_return["spells"] == could_return["products"]).all():
+        raise InputError(
+            f"No household in {table.name} ever returns to a product, so the file seems to be "
+            "sorted by product. Name the order of the trips with --trip, or use --no-loyalty."
+        )
 
 
 def _refuse_totals(table: Table, choice: str) -> None:

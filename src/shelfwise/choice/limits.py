@@ -1,13 +1,16 @@
 """The largest panels that are fitted. Each is checked before the memory is taken."""
 
 from shelfwise.errors import InputError
+from shelfwise.memory import BYTES_AN_EFFECT, require_memory
 
 MOST_PRODUCTS = 200
 MOST_TASTES = 60  # coefficients that vary by household; their correlations grow as the square
 MOST_CELLS = 100_000_000  # trips × products × (attributes + 2)
-MOST_HOUSEHOLD_TASTES = 600_000  # each takes about 12 kB of draws
+MOST_HOUSEHOLD_TASTES = 600_000
 MOST_LEVELS = 30  # of a categorical attribute or trait
 MOST_SHIFTS = 400  # coefficients × the columns of the households' traits
+_BYTES_A_CELL = 50  # over all its copies
+_SAMPLE = "Keep a sample of the households with --where."
 
 
 def check_products(products: int, file: str, column: str) -> None:
@@ -23,8 +26,9 @@ def check_cells(trips: int, products: int, attributes: int) -> None:
     if cells > MOST_CELLS:
         raise InputError(
             f"Trips × products × (attributes + 2) comes to {cells:,}, and the limit is "
-            f"{MOST_CELLS:,}. Keep a sample of the households with --where."
+            f"{MOST_CELLS:,}. {_SAMPLE}"
         )
+    require_memory(_BYTES_A_CELL * cells, _SAMPLE)
 
 
 def check_levels(levels: int, file: str, column: str) -> None:
@@ -52,5 +56,6 @@ def check_tastes(tastes: int, households: int) -> None:
     if tastes * households > MOST_HOUSEHOLD_TASTES:
         raise InputError(
             f"{households:,} households with {tastes} tastes each pass the limit of "
-            f"{MOST_HOUSEHOLD_TASTES:,} in all. Keep a sample of the households with --where."
+            f"{MOST_HOUSEHOLD_TASTES:,} in all. {_SAMPLE}"
         )
+    require_memory(BYTES_AN_EFFECT * tastes * households, _SAMPLE)

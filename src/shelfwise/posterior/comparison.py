@@ -19,7 +19,7 @@ def compare(fits: Mapping[str, Fit] | Sequence[Fit]) -> pl.DataFrame:
     if len(fits) < 2:
         raise InputError("A comparison needs at least two different fits.")
     first_name, first = next(iter(fits.items()))
-    units, columns = first.scores().drop("log_density"), []
+    units, columns = _scores(first_name, first).drop("log_density"), []
     for name, fit in fits.items():
         if fit.analysis != first.analysis:
             raise InputError(
@@ -28,7 +28,7 @@ def compare(fits: Mapping[str, Fit] | Sequence[Fit]) -> pl.DataFrame:
             )
         if not fit.converged:
             raise InputError(f"{name} did not converge, so its score cannot be trusted.")
-        scores = fit.scores()
+        scores = _scores(name, fit)
         if not scores.drop("log_density").equals(units):
             raise InputError(
                 f"{first_name} and {name} were not scored on the same outcomes in the same order "
@@ -47,6 +47,13 @@ def compare(fits: Mapping[str, Fit] | Sequence[Fit]) -> pl.DataFrame:
         "method": first.scored_by,
     }
     return pl.DataFrame(table).sort("elpd", descending=True, maintain_order=True)
+
+
+def _scores(name: str, fit: Fit) -> pl.DataFrame:
+    try:
+        return fit.scores()
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
 
 
 def compare_scales(fits: Mapping[str, Fit]) -> pl.DataFrame:

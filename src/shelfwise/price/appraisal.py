@@ -15,6 +15,7 @@ from shelfwise.regression.prediction import chunks
 VERDICTS = ("bargain", "below market", "fair", "above market", "overpriced")
 BY_CHANCE = 0.05  # of fairly priced items fall in each outer band
 _GRID_POINTS = 100
+_FAR = 200  # in log price: one wild attribute must not overflow its own row
 _VERDICT_EDGES = (BY_CHANCE, 0.25, 0.75, 1 - BY_CHANCE)
 
 
@@ -29,7 +30,7 @@ def appraisals_of(
         percentile[some] = predictive.cdf(np.log(price[some]) + log_inflation[some])
         reach[some] = predictive.reach(max(LEVELS))
     centre = valuation.steps.sum(axis=1) - log_inflation
-    fair = np.exp([centre, centre - reach, centre + reach])
+    fair = np.exp(np.clip([centre, centre - reach, centre + reach], -_FAR, _FAR))
     columns = {
         "price": price,
         **interval_columns("fair_price", fair),
@@ -45,7 +46,7 @@ def appraisals_of(
 def density_of(fair_price: float, predictive: Predictive) -> pl.DataFrame:
     """The first row's density of log price, on a grid of prices."""
     predictive = predictive[np.zeros(_GRID_POINTS, int)]
-    edges = np.linspace(-1, 1, _GRID_POINTS) * predictive.reach(0.998)
+    edges = np.linspace(-1, 1, _GRID_POINTS) * np.minimum(predictive.reach(0.998), 10)
     chances = np.diff(predictive.cdf(predictive.centre + edges))
     prices = fair_price * np.exp((edges[1:] + edges[:-1]) / 2)
     return pl.DataFrame({"price": prices, "density": chances / np.diff(edges)})

@@ -24,7 +24,7 @@ from shelfwise.regression.collection import read_collection
 from shelfwise.regression.features import Features
 from shelfwise.regression.fit import RegressionFit, shared_fields
 from shelfwise.regression.novelty import outside_range
-from shelfwise.regression.reading import columns_named, fitted_rows
+from shelfwise.regression.reading import columns_named, fitted_rows, refuse_stray_times
 from shelfwise.tables.table import Source, read_table
 
 Ids = str | Sequence[str]
@@ -143,10 +143,7 @@ class PriceFit(RegressionFit):
             log_prices(rows)  # refuses a price that is not above 0
             price = rows.table.numbers(column)
         else:
-            hint = nearest_match(column, rows.table.columns)
-            notes.append(
-                f"{rows.table.name} has no column {column!r}, so there is no verdict.{hint}"
-            )
+            notes.append(f"{rows.table.name} has no column {column!r}, so there is no verdict.")
         valuer = Valuer(self.specification, self.coding, self.posterior, self.features)
         valuation, outside = valuer.value(rows), outside_range(self.coding, rows)
         appraisals = appraisals_of(rows, valuation, price, outside, self.converged)
@@ -158,7 +155,7 @@ class PriceFit(RegressionFit):
             positions.append((known == str(wanted)).arg_true().to_numpy())
             if not len(positions[-1]):
                 hint = nearest_match(str(wanted), known.head(20_000))
-                raise InputError(f"No fitted item has the id {wanted!r}.{hint}")
+                raise InputError(f"None of the rows used has the id {wanted!r}.{hint}")
         return np.concatenate(positions)
 
     def _asked_about(self, items: Source | None, ids: Ids) -> _Asked:
@@ -193,6 +190,7 @@ def fit_prices(data: Source, **options: Any) -> PriceFit:
     rows = fitted_rows(whole, kept, settings)
     specification, notes = specify(rows)
     refuse_leaks(rows)
+    refuse_stray_times(rows)
     coding = Coding()
     posterior = estimate_prices(specification, coding, rows)
 

@@ -19,6 +19,7 @@ def steps_table(rows: Features, sources: list[str], steps: Floats, deflated: boo
         names.append("money of its date")
         values.append(rows.shown(str(rows.options.time)))
         steps = np.column_stack([steps, -rows.log_inflation()])
+    steps = np.clip(steps, -50, 50)  # a wild attribute must not overflow
     item, step = np.divmod(np.arange(steps.size), len(names))
     return pl.DataFrame(
         {

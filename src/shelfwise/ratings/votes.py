@@ -1,5 +1,6 @@
 """Either layout of ratings as counts for each row and level."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from shelfwise.tables.labels import match_labels
 from shelfwise.tables.table import Table
 
 MOST_VOTES = 1e10  # in a cell; beyond it a double cannot hold the likelihood to a nat
+_WORDS = ("one", "two", "three", "four", "five")
 _GIVE_LEVELS = "give the whole scale from worst to best with --levels"
 
 
@@ -47,6 +49,13 @@ def read_votes(table: Table, options: RatingsOptions) -> Votes:
     levels, notes = _values(options.levels), list[str]()
     if options.rating is None:
         counts = sparse.csr_array(_counts(table, options))
+        if not options.levels:
+            _refuse_disorder(options.counts)
+        if len(table) >= 10 and np.all(np.abs(counts.sum(axis=1) - 100) <= 2):
+            notes.append(
+                "Every row adds up to about 100. If these are percentages and not votes, "
+                "the intervals mean nothing."
+            )
     else:
         if levels is None and not options.levels:
             levels, notes = _infer_scale(table, options.rating)
@@ -57,6 +66,26 @@ def read_votes(table: Table, options: RatingsOptions) -> Votes:
         raise InputError(f"Every rating in {table.name} is the same, so nothing can be ranked.")
     levels = np.arange(1.0, counts.shape[1] + 1) if levels is None else levels
     return Votes(counts, levels, list(options.levels) or [f"{at:g}" for at in levels], notes)
+
+
+def _refuse_disorder(columns: tuple[str, ...]) -> None:
+    """Many exports list five stars first, and taken in that order they turn the ranking over."""
+    worths = [_worth(column) for column in columns]
+    steps = np.diff([np.nan if worth is None else worth for worth in worths])
+    if not np.isnan(steps).any() and steps.any() and (steps.min() <= 0 or np.ptp(steps) > 1e-9):
+        raise InputError(
+            f"--counts must name every rating from the lowest to the highest, but these run "
+            f"{', '.join(columns)}. Put them in order or, if they are, {_GIVE_LEVELS}."
+        )
+
+
+def _worth(column: str) -> float | None:
+    """The rating that a column's name suggests."""
+    found = [float(number) for number in re.findall(r"\d+(?:\.\d+)?", column)]
+    found += [
+        _WORDS.index(word) + 1 for word in re.findall("[a-z]+", column.lower()) if word in _WORDS
+    ]
+    return found[0] if len(found) == 1 else len(re.findall("[*★✭⭐]", column)) or None
 
 
 def alike(features: Features, ignored: str | None = None) -> tuple[Ints, sparse.csr_array]:
@@ -120,6 +149,8 @@ def _infer_scale(table: Table, column: str) -> tuple[Floats, list[str]]:
         stray = above if above.mean() < 0.5 else ~above
         problem = f"It lies far off the scale of the other ratings. {remedy}"
         raise table.error(int(stray.argmax()), column, problem)
+    if levels[-1] in (6, 11) and levels[0] == 1 and 50 * totals[-1] < totals[-2]:
+        raise table.error(int(ratings.argmax()), column, f"It looks like a slip. {remedy}")
     if _may_mean_unrated(levels, totals):
         problem = f"On such a scale it often stands for no rating. {remedy}"
         raise table.error(int(ratings.argmin()), column, problem)
@@ -143,6 +174,10 @@ def _may_mean_unrated(levels: Floats, totals: Ints) -> bool:
 
 def _counts(table: Table, options: RatingsOptions) -> Floats:
     counts = np.nan_to_num(np.column_stack([table.numbers(column) for column in options.counts]))
+    for place, column in enumerate(options.counts):
+        if table.unit(column):
+            problem = "It must be a count of votes: a share does not say how many voted."
+            raise table.error(int(counts[:, place].argmax()), column, problem)
     bad = np.argwhere((counts < 0) | (counts != np.round(counts)) | (counts > MOST_VOTES))
     if len(bad):
         problem = f"A count of votes must be a whole number from 0 to {MOST_VOTES:,.0f}."

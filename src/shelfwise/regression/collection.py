@@ -1,5 +1,7 @@
 """A user's list of ids, such as the export of a collection."""
 
+import re
+
 import polars as pl
 
 from shelfwise.arrays import Bools
@@ -7,6 +9,8 @@ from shelfwise.errors import InputError
 from shelfwise.regression.options import RegressionOptions
 from shelfwise.tables.labels import match_labels
 from shelfwise.tables.table import Source, read_table
+
+_ID_WORDS = re.compile(r"(id|number|\bno|code|sku|ref|item|product)\W*$", re.IGNORECASE)
 
 
 def read_collection(
@@ -32,8 +36,11 @@ def read_collection(
     if table.find(options.id):
         wanted = listed(options.id)
     else:
+        # Plain numbers match by chance, so then the heading must suggest ids as well.
+        plain = len(table.columns) > 1 and ids.str.contains(r"^\d+$").all()
+        candidates = [name for name in table.columns if not plain or _ID_WORDS.search(name)]
         wanted = _likeliest(
-            {column: listed(column) for column in table.columns}, known, table.name, options.id
+            {name: listed(name) for name in candidates}, known, table.name, options.id
         )
     members = ids.is_in(wanted.to_list()).to_numpy()
     if not members.any():
@@ -45,6 +52,8 @@ def _likeliest(
     columns: dict[str, pl.Series], known: list[str], file: str, id_column: str
 ) -> pl.Series:
     """Exports name the column their own way, so take the one that holds the fit's ids."""
+    if not columns:
+        raise InputError(f"{file} has no column of ids. Name it {id_column!r}.")
     found = {name: int(values.is_in(known).sum()) for name, values in columns.items()}
     best, *others = sorted(found, key=found.__getitem__, reverse=True)
     if others and found[best] and 2 * found[others[0]] > found[best]:

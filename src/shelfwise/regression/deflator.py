@@ -11,6 +11,8 @@ from shelfwise.regression.periods import decimal_years, whole_months
 from shelfwise.tables.options import TableOptions
 from shelfwise.tables.table import Source, read_table
 
+_DEEPEST_FALL = 0.7  # of an index from one period to the next
+
 
 class Deflator(Options):
     years: tuple[float, ...]  # decimal, rising
@@ -37,6 +39,10 @@ class Deflator(Options):
         if len(repeats):
             problem = "This period has an index already. Give one value a month or year."
             raise table.error(int(repeats[0]), date, problem)
+        falls = known[1:][index[known[1:]] < _DEEPEST_FALL * index[known[:-1]]]
+        if len(falls) or table.unit(value) == "%":
+            problem = "Give the levels of one index, such as 258.8, not rates or a rebased series."
+            raise table.error(int([*falls, *known][0]), value, problem)
         return cls(years=years[known], log_index=np.log(index[known]), reference=reference)
 
     @property

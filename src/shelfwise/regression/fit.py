@@ -12,8 +12,9 @@ from shelfwise.regression.coding import Coding
 from shelfwise.regression.deflator import Deflator
 from shelfwise.regression.design import Design
 from shelfwise.regression.features import Features
-from shelfwise.regression.novelty import novelty_notes
+from shelfwise.regression.novelty import novelty_notes, refuse_strangers
 from shelfwise.regression.options import RegressionOptions
+from shelfwise.regression.periods import Calendar
 from shelfwise.regression.reading import TableFeatures, columns_named, require_rows
 from shelfwise.regression.specification import Specification
 from shelfwise.tables.table import Source, read_table
@@ -24,6 +25,7 @@ class RegressionFit(Fit):
     specification: Specification
     coding: Coding
     deflator: Deflator | None
+    units: dict[str, str]  # the currency or percent sign of each column that had one
     data: pl.DataFrame  # the fitted rows, as `Features`
     left_out: pl.DataFrame  # each outcome, and its log_density given all the other items
 
@@ -58,6 +60,7 @@ class RegressionFit(Fit):
         features = TableFeatures(table, self.options, table.row_numbers, True, latest)
         features.deflator = self.deflator
         features.log_inflation()
+        refuse_strangers(self.coding, self.units, features)
         return features, novelty_notes(self.coding, features, ignored)
 
 
@@ -65,18 +68,17 @@ def shared_fields(
     features: TableFeatures, specification: Specification, coding: Coding, notes: list[str]
 ) -> dict[str, Any]:
     """The fields of a `RegressionFit` that follow from its rows."""
-    if (
-        coding.calendar is not None
-        and coding.calendar.period != "step"
-        and not features.options.period
-    ):
-        period = coding.calendar.period
-        notes = [*notes, f"{features.options.time} is counted in {period}s; --period changes that."]
+    time, period = features.options.time, features.options.period
+    if time in coding.numbers and period is None:
+        chosen = Calendar.spanning(features.times(), None, str(time)).period
+        if chosen != "step":
+            notes = [*notes, f"{time} is counted in {chosen}s; --period changes that."]
     return {
         "options": features.options,
         "specification": specification,
         "coding": coding,
         "deflator": features.deflator,
+        "units": features.units,
         "data": features.frame(),
         "rows_read": features.table.rows_read,
         "dropped_rows": features.table.dropped,

@@ -9,10 +9,13 @@ from shelfwise.arrays import Floats, Ints
 from shelfwise.errors import InputError
 from shelfwise.regression.coding import varies
 from shelfwise.regression.deflator import Deflator
-from shelfwise.regression.features import BLANK, Features, split_form
+from shelfwise.regression.features import BLANK, Features, bare_column, split_form
 from shelfwise.regression.options import RegressionOptions
 from shelfwise.regression.periods import decimal_years
+from shelfwise.tables.labels import fold
 from shelfwise.tables.table import Table
+
+_LONGEST_GAP = 500  # years or steps with no rows
 
 
 class TableFeatures(Features):
@@ -29,6 +32,7 @@ class TableFeatures(Features):
         """Items are numbered by their place in `all_rows`. `undated` stands in for a blank time."""
         self.table, self._undated = table, undated
         self.deflator: Deflator | None = None
+        self.units: dict[str, str] = {}  # the currency or percent signs met so far
 
         def text(column: str | None) -> pl.Series | None:
             optional = column is None or (is_new and not table.find(column))
@@ -87,11 +91,11 @@ class TableFeatures(Features):
         if not form and self.table.is_dated(column):
             return decimal_years(self.table.times(column))
         values = self.table.numbers(column)
+        if unit := self.table.unit(column):
+            self.units[bare_column(expression)] = unit
         if form == "log" and np.any(values <= 0):
-            problem = (
-                "It must be above 0, as it enters as its logarithm. "
-                "Correct it, or leave such rows out with --where."
-            )
+            remedy = "" if self.is_new else ", or leave such rows out with --where"
+            problem = f"It must be above 0, as it enters as its logarithm. Correct it{remedy}."
             raise self.table.error(int(np.argmax(values <= 0)), column, problem)
         if self.is_column(expression, self.options.price):
             values = values * np.exp(self.log_inflation())
@@ -130,8 +134,8 @@ class TableFeatures(Features):
             return pl.repeat(self._undated, len(self), eager=True)
         times, numeric = self.table.times(column), not isinstance(self._undated, datetime)
         if times.dtype.is_numeric() != numeric:
-            kind = "plain numbers, such as years" if numeric else "dates"
-            problem = f"The fit's times are {kind}; write these the same way."
+            kind = f"plain numbers such as {self._undated:g}" if numeric else "dates"
+            problem = f"It is not like the fit's times, which are {kind}."
             raise self.table.error(int(times.is_not_null().to_numpy().argmax()), column, problem)
         return times.fill_null(self._undated)
 
@@ -147,7 +151,12 @@ class TableFeatures(Features):
 
     def notes(self) -> list[str]:
         """Call it once the columns have been typed, which adds to them."""
-        notes = list(self.table.notes)
+        notes, ids = list(self.table.notes), self.own_ids().drop_nulls().unique().sort()
+        if len(twins := ids.filter(fold(ids).is_duplicated())):
+            notes.append(
+                f"{len(twins):,} ids, such as {twins[0]!r}, differ from another only in case or "
+                "spaces. They count as different items; to merge them, --derive an id with lower()."
+            )
         if self.deflator and (late := self.deflator.outside(decimal_years(self.times()))[1].sum()):
             notes.append(
                 f"The deflator ends before the date of {late:,} of the rows of {self.table.name}; "
@@ -178,6 +187,21 @@ def fitted_rows(
     if features.size:
         features.numbers(features.size)
     return features
+
+
+def refuse_stray_times(features: TableFeatures) -> None:
+    """A year typed as 202, or dates as codes such as 1012015, would wreck a trend."""
+    time = features.options.time
+    if time is not None and len(known := np.unique(features.numbers(time))) > 1:
+        times, gaps = features.numbers(time), np.nan_to_num(np.diff(known))
+        if gaps.max() > _LONGEST_GAP:
+            later = times > known[gaps.argmax()]
+            stray = later if later.mean() < 0.5 else times <= known[gaps.argmax()]
+            problem = (
+                "It lies far from the other times. Correct a mistyped time, "
+                "and write dates with separators, as in 2021-03-04."
+            )
+            raise features.table.error(int(stray.argmax()), time, problem)
 
 
 def require_rows(table: Table, least: int) -> None:

@@ -31,10 +31,12 @@ def tell(answer: Answer) -> Story:
     if "collection" in values:
         sentences.insert(0, _about_collection(values["collection"]))
     if asked is None:
+        tally = _tally(values["appraisals"], values["mispriced"]["each_by_chance"])
+        sentences.insert("collection" in values, tally)
         return Story(
             "Are these prices fair?",
-            _tally(values["appraisals"], values["mispriced"]["each_by_chance"]),
-            sentences,
+            sentences[0],
+            sentences[1:],
             lambda: _charts(answer),
             [*_extremes(values), *extras],
             list(_whole_range(values)),

@@ -37,6 +37,12 @@ def tell(answer: Answer) -> Story:
         f"{stars(best['rating'])} (90%: {span(best, 'rating', stars)}); its true rank is likely "
         f"{span(best, 'rank', whole)}."
     )
+    if ordered.height > 1 and ordered["rating"][1] == best["rating"]:
+        leader = (
+            f"No item stands out: {(ordered['rating'] == best['rating']).sum():,} of "
+            f"{ordered.height:,} share the highest expected rating, {stars(best['rating'])} "
+            f"(90%: {span(best, 'rating', stars)}). To rank items by their own votes, give --id."
+        )
     sentences = [*_about_versus(values), leader, *_on_request(values), *_trust(answer)]
     ranking = _RANKING | {f"In top {values['top']}": _cell("chance_top", chance)}
     return Story(

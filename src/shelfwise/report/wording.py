@@ -9,9 +9,11 @@ NONE = "–"
 
 
 def number(value: float | None, digits: int = 3) -> str:
-    """To at least `digits` significant figures, and never with an exponent."""
+    """To at least `digits` significant figures, with an exponent only if it is absurd."""
     if value is None or not math.isfinite(value):
         return NONE
+    if value and not 1e-9 < abs(value) < 1e15:
+        return f"{value:.{digits}g}"
     places = 0 if value == 0 else max(0, digits - 1 - math.floor(math.log10(abs(value))))
     return f"{value:,.{places}f}"
 

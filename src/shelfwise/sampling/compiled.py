@@ -5,12 +5,14 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from filelock import FileLock
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -22,6 +24,7 @@ _SETTINGS = {
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
     "no_cfunc_wrapper": True,
 }
+_CACHE = Path(numba.config.CACHE_DIR or platformdirs.user_cache_path("shelfwise") / "kernels")
 
 
 @cache
@@ -31,8 +34,7 @@ def _cache_folder(source_folder: Path) -> str:
     for folder in (Path(__file__).parent, source_folder):
         for source in sorted(folder.glob("*.py")):
             digest.update(source.read_bytes())
-    root = numba.config.CACHE_DIR or platformdirs.user_cache_path("shelfwise") / "kernels"
-    return str(Path(root) / digest.hexdigest()[:16])
+    return str(_CACHE / digest.hexdigest()[:16])
 
 
 def kernel(function: Function) -> Function:
@@ -41,6 +43,8 @@ def kernel(function: Function) -> Function:
     numba.config.CACHE_DIR = _cache_folder(Path(function.__code__.co_filename).parent)
     try:
         return cast(Function, numba.njit(cache=True, **_SETTINGS)(function))
+    except RuntimeError:  # no folder can be written to
+        return cast(Function, numba.njit(**_SETTINGS)(function))
     finally:
         numba.config.CACHE_DIR = users_folder
 
@@ -48,6 +52,10 @@ def kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A small function that LLVM copies into each kernel that calls it."""
     return cast(Function, numba.njit(forceinline=True, **_SETTINGS)(function))
+
+
+# Two processes that save different signatures of one kernel at once could swap their files.
+_writing = FileLock(_CACHE / "lock")
 
 
 class _CompilerClock(event.Listener):  # type: ignore[misc]
@@ -65,9 +73,10 @@ class _CompilerClock(event.Listener):  # type: ignore[misc]
         start = self._thread.starts.pop()
         if not self._thread.starts:
             self.seconds += time.thread_time() - start
+            _writing.release(force=True)  # numba saves after its compile event has ended
 
 
-class _FirstRunNotice(event.Listener):  # type: ignore[misc]
+class _FirstRun(event.Listener):  # type: ignore[misc]
     shown = False
 
     def on_start(self, compiling: event.Event) -> None:
@@ -75,6 +84,9 @@ class _FirstRunNotice(event.Listener):  # type: ignore[misc]
         if ours and not self.shown:
             self.shown = True
             print("Compiling for this machine. Only the first run needs to.", file=sys.stderr)
+        if ours:
+            with suppress(OSError):  # an unwritable cache, or a holder that has been suspended
+                _writing.acquire(timeout=120)
 
     def on_end(self, _: event.Event) -> None:
         pass
@@ -82,7 +94,7 @@ class _FirstRunNotice(event.Listener):  # type: ignore[misc]
 
 _compiler_clock = _CompilerClock()
 event.register("numba:compiler_lock", _compiler_clock)
-event.register("numba:compile", _FirstRunNotice())
+event.register("numba:compile", _FirstRun())
 
 
 def cpu_seconds() -> float:

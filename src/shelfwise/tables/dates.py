@@ -35,11 +35,12 @@ _CLOCK = (
 _FILLER = re.compile(
     r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th|er)\b|\b(of|de)\b", re.ASCII
 )
-# Digits that are dates if every cell is: 20210304, 202103, 2021.03 and 03.2021.
+# Digits that are dates if every cell is: 20210304, 202103, 202152, 2021.03 and 03.2021.
 _YEAR, _MONTH = "((?:19|20)[0-9]{2})", "(0[1-9]|1[0-2])"
 _DIGIT_DATES = {
     f"^{_YEAR}{_MONTH}(0[1-9]|[12][0-9]|3[01])$": "${1}-${2}-${3}",
     rf"^{_YEAR}\.?{_MONTH}$": "${1}-${2}",
+    f"^{_YEAR}(0[1-9]|[1-4][0-9]|5[0-3])$": "${1}-W${2}",  # once one is past 12
     rf"^{_MONTH}\.{_YEAR}$": "${2}-${1}",
 }
 _SERIAL_1970 = 25_569

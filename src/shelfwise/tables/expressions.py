@@ -13,7 +13,7 @@ from shelfwise.tables.cells import Typed
 from shelfwise.tables.columns import Columns
 from shelfwise.tables.labels import fold, single_spaced
 from shelfwise.tables.options import TableOptions
-from shelfwise.tables.syntax import mentioned, parse
+from shelfwise.tables.syntax import Node, mentioned, parse
 from shelfwise.tables.translation import Translation, View
 
 Check = Callable[[Ints], None]
@@ -50,6 +50,38 @@ def derive(formula: str, columns: Columns) -> None:
     elif values.dtype == pl.Boolean:
         values = values.cast(pl.Int8)
     columns.add(name, values, lambda rows: result.check(rows, rows))
+
+
+def derive_again(formula: str, columns: Columns) -> None:
+    """In a second file, unless that has the column or lacks what it is made from."""
+    left, _, sql = formula.partition("=")
+    name, root = left.strip().strip('"'), parse(sql)
+
+    def refuse(_: Ints) -> None:
+        raise InputError(
+            f"{name!r} is derived from a whole column, which in {columns.file} would give other "
+            f"values than in the fitted data. Add a column {name!r} to that file."
+        )
+
+    if columns.find(name) or not all(map(columns.find, mentioned(root))):
+        return
+    if _spans_rows(root):
+        columns.add(name, pl.zeros(len(columns.row_numbers), eager=True), refuse)
+    else:
+        derive(formula, columns)
+
+
+def _spans_rows(node: Node) -> bool:
+    summary = node.kind == "group" and node.text in (
+        "avg",
+        "sum",
+        "min",
+        "max",
+        "median",
+        "stddev",
+        "count",
+    )
+    return summary or any(map(_spans_rows, node.children))
 
 
 def matches(sql: str, columns: Columns, rows: Ints) -> Bools:

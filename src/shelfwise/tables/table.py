@@ -111,13 +111,15 @@ class Table:
             )
         return typed.replace(changes)
 
+    def unit(self, name: str) -> str | None:
+        """The currency or percent sign that a column's numbers carry."""
+        units = self._columns.numbers(self.column(name)).units
+        return None if units is None else next(iter(units.gather(self._rows).drop_nulls()), None)
+
     def derive_where_possible(self, formulas: Sequence[str]) -> None:
         """For a second file: add each derived column that it lacks, if it has the ingredients."""
         for formula in formulas:
-            name = formula.partition("=")[0].strip().strip('"')
-            needed = expressions.names_in(TableOptions(derive=(formula,)))
-            if not self.find(name) and all(map(self.find, needed)):
-                expressions.derive(formula, self._columns)
+            expressions.derive_again(formula, self._columns)
 
     def matches_where(self) -> Bools:
         """Which rows meet --where: all of them, if there is none."""

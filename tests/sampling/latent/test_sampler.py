@@ -83,7 +83,7 @@ def everything(effects, own, scales):
 
 @pytest.mark.parametrize(
     ("rows", "levels", "sds", "sweeps"),
-    [(40, 3, [1, 0.5, 0, 0.2], 2000), (50, 4, [0.8, 0, 0.3, 0] * 6, 800)],
+    [(40, 3, [1, 0.5, 0, 0.2], 2000), (50, 4, [0.8, 0, 0.3, 0] * 6, 1500)],
     ids=["5 scales", "25 scales"],
 )
 def test_normal_errors_agree_with_plain_metropolis(rows, levels, sds, sweeps):
