@@ -34,7 +34,7 @@ class Run:
 
 
 def measure(model: str, sampler: str, draws: int, seed: int) -> Run:
-    import arviz
+    from arviz_stats.base import array_stats
 
     if sampler == "shelfwise":
         import ours
@@ -49,10 +49,10 @@ def measure(model: str, sampler: str, draws: int, seed: int) -> Run:
         name: {
             "mean": values.mean(),
             "sd": values.std(ddof=1),
-            "mean_error": np.asarray(arviz.mcse(values, method="mean")).item(),
-            "sd_error": np.asarray(arviz.mcse(values, method="sd")).item(),
-            "bulk": np.asarray(arviz.ess(values, method="bulk")).item(),
-            "tail": np.asarray(arviz.ess(values, method="tail", prob=(0.05, 0.95))).item(),
+            "mean_error": float(array_stats.mcse(values, method="mean")),
+            "sd_error": float(array_stats.mcse(values, method="sd")),
+            "bulk": float(array_stats.ess(values, method="bulk")),
+            "tail": float(array_stats.ess(values, method="tail", prob=(0.05, 0.95))),
         }
         for name, values in scalars.items()
     }
