@@ -33,10 +33,10 @@ def main():
     index = pl.DataFrame({"year": [2010, 2011], "index": [100, 103]})
     for fit_to, simulation, more in (
         (sw.fit_prices, sw.simulate_prices(30, 3, 2), {"deflator": index}),
-        (sw.fit_ratings, sw.simulate_ratings(20, 3, 2, votes=4), {}),
+        (sw.fit_ratings, sw.simulate_ratings(40, 3, 2, votes=30), {"size": None}),
         (sw.fit_choices, sw.simulate_choices(40, 6, 2), {"holdout": "last"}),
     ):
-        fit = fit_to(simulation.data, **simulation.options, **more)
+        fit = fit_to(simulation.data, **simulation.options | more)
         assert fit.converged
         fit.save(folder / f"{fit.analysis}.nc")
         (folder / f"{fit.analysis}.json").write_text(json.dumps(probe(fit)) + "\n")
