@@ -10,3 +10,5 @@ class FitOptions(TableOptions):
     """Seed of the random numbers. The same seed gives the same result."""
     draws: int | None = Field(default=None, ge=100, le=100_000)
     """The least number of draws a chain. More are taken if convergence needs them."""
+    currency: str = Field(default="", max_length=8)
+    """The symbol to show with sums of money, such as $ or EUR. None is assumed."""

@@ -22,7 +22,8 @@ _FITTERS: dict[str, Callable[..., Any]] = {
     "ratings": fit_ratings,
     "choice": fit_choices,
 }
-_FREE_AFTER_FITTING = {"seed", "decimal", "date_order"}  # they also serve side files and scenarios
+# These also serve side files, scenarios and reports.
+_FREE_AFTER_FITTING = {"seed", "decimal", "date_order", "currency"}
 
 
 def run(study: Study, out: Path | None = None, study_file: Path | None = None) -> Answer:
