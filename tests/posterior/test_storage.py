@@ -57,6 +57,19 @@ def test_arviz_reads_the_file(fit, saved):
     assert ess == pytest.approx(fit.parameters.filter(name="log(size)")["ess"].item(), rel=0.01)
 
 
+def test_the_energy_is_where_arviz_looks_for_it(fit, tmp_path):
+    panel = sw.simulate_choices(40, 6, 3)
+    choices = sw.fit_choices(panel.data, **panel.options)
+    choices.save(tmp_path / "choices.nc")
+    energy = sw.load(tmp_path / "choices.nc").to_arviz()["sample_stats"]["energy"]
+    assert energy.dims == ("chain", "draw")
+    np.testing.assert_array_equal(energy, choices.posterior.energy)
+    # The fraction of missing information is 1 for a Gaussian, and 2 for unrelated numbers.
+    missing = (np.diff(energy) ** 2).mean() / float(energy.var())
+    assert 0.4 < missing < 1.4
+    assert "sample_stats" not in fit.to_arviz()
+
+
 def test_files_that_are_not_whole_fits_are_refused(saved, tmp_path):
     whole = saved.read_bytes()
     xr.Dataset({"x": np.arange(3)}).to_netcdf(tmp_path / "foreign.nc", engine="h5netcdf")

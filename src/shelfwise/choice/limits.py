@@ -1,7 +1,8 @@
 """The largest panels that are fitted. Each is checked before the memory is taken."""
 
 from shelfwise.errors import InputError
-from shelfwise.memory import BYTES_AN_EFFECT, require_memory
+from shelfwise.memory import require_memory
+from shelfwise.sampling.chains import kept_bytes
 
 MOST_PRODUCTS = 200
 MOST_TASTES = 60  # coefficients that vary by household; their correlations grow as the square
@@ -10,6 +11,7 @@ MOST_HOUSEHOLD_TASTES = 600_000
 MOST_LEVELS = 30  # of a categorical attribute or trait
 MOST_SHIFTS = 400  # coefficients × the columns of the households' traits
 _BYTES_A_CELL = 50  # over all its copies
+_BYTES_A_PAIR = 60  # of one household's tastes: its curvature, over all the copies
 _SAMPLE = "Keep a sample of the households with --where."
 
 
@@ -58,4 +60,5 @@ def check_tastes(tastes: int, households: int) -> None:
             f"{households:,} households with {tastes} tastes each pass the limit of "
             f"{MOST_HOUSEHOLD_TASTES:,} in all. {_SAMPLE}"
         )
-    require_memory(BYTES_AN_EFFECT * tastes * households, _SAMPLE)
+    sampler = _BYTES_A_PAIR * tastes**2 * households
+    require_memory(sampler + 2 * kept_bytes(tastes * households), _SAMPLE)  # saving copies them

@@ -35,6 +35,7 @@ class Posterior:
     convergence: Convergence
     divergences: int
     cpu_seconds: float
+    energy: Floats | None = None  # chain, draw; only from Hamiltonian Monte Carlo
 
     @classmethod
     def of(cls, samples: Samples, names: Sequence[str], effects: Mapping[str, Effects]) -> Self:
@@ -46,6 +47,7 @@ class Posterior:
             convergence=samples.convergence,
             divergences=samples.divergences,
             cpu_seconds=samples.cpu_seconds,
+            energy=samples.energy,
         )
 
     @property

@@ -1,5 +1,6 @@
 """A fit as a NetCDF tree: draws with labelled dimensions, its tables, and the rest as JSON."""
 
+import io
 import json
 from collections.abc import Iterable
 from importlib.metadata import version
@@ -48,13 +49,19 @@ def to_tree(fit: Fit) -> xr.DataTree:
         for name, value in posterior.effects.items()
     }
     parameter = {"parameter": np.array(posterior.names, object)}
+    every_draw = {"chain": chain, "draw": np.arange(draws)}
+    statistics = {}
+    if posterior.energy is not None:
+        energy = {"energy": (("chain", "draw"), posterior.energy)}
+        statistics["sample_stats"] = xr.Dataset(energy, every_draw)
     return xr.DataTree.from_dict(
         {
             "/": xr.Dataset(attrs=attributes),
             "posterior": xr.Dataset(
                 {"parameters": (("chain", "draw", "parameter"), posterior.draws)},
-                {"chain": chain, "draw": np.arange(draws), **parameter},
+                every_draw | parameter,
             ),
+            **statistics,
             "effects": xr.Dataset(effects, {"chain": chain, "draw": posterior.kept}),
             "convergence": xr.Dataset(
                 {key: ("parameter", value) for key, value in vars(posterior.convergence).items()},
@@ -100,7 +107,9 @@ def _table(dataset: xr.DataTree) -> pl.DataFrame:
 
 
 def to_bytes(fit: Fit) -> bytes:
-    return bytes(to_tree(fit).to_netcdf(engine="h5netcdf"))
+    file = io.BytesIO()  # hands its bytes over without a copy, which a memoryview cannot
+    to_tree(fit).to_netcdf(file, engine="h5netcdf")
+    return file.getvalue()
 
 
 def write_fit(fit: Fit, path: Path) -> None:
@@ -145,4 +154,5 @@ def _posterior(tree: Any) -> Posterior:
         convergence=Convergence(**{key: value.to_numpy() for key, value in convergence.items()}),
         divergences=int(tree.attrs["divergences"]),
         cpu_seconds=float(tree.attrs["sampling_cpu_seconds"]),
+        energy=tree["sample_stats"]["energy"].to_numpy() if "sample_stats" in tree else None,
     )

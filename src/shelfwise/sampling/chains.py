@@ -20,7 +20,9 @@ from shelfwise.sampling.compiled import cpu_seconds
 from shelfwise.sampling.convergence import MIN_ESS, Convergence, assess
 
 CHAINS = 4
-KEPT_DRAWS = 250  # of each effect, a chain: memory must not grow as draws × items
+KEPT_DRAWS = 250  # of each effect, a chain
+FEWEST_KEPT_DRAWS = 50
+_KEPT_VALUES = 64_000_000  # in all, between those two bounds
 MOST_DRAWS = 20_000  # a chain, before giving up on convergence
 _SLICE_SECONDS = 0.1  # between looks at Ctrl-C and the progress bar
 
@@ -29,6 +31,7 @@ class Batch(NamedTuple):
     parameters: Floats  # draw, population parameter
     effects: Floats  # draw, effect; float32
     divergences: int = 0
+    energy: Floats | None = None  # draw: the Hamiltonian, where one moves the whole state
 
 
 class Chain(Protocol):
@@ -44,25 +47,57 @@ class Samples:
     convergence: Convergence
     divergences: int
     cpu_seconds: float
+    energy: Floats | None = None  # chain, draw
+
+
+def kept_a_chain(effects: int) -> int:
+    """How many draws of each effect a chain keeps: memory must not grow as draws × items."""
+    return min(max(_KEPT_VALUES // (CHAINS * max(effects, 1)), FEWEST_KEPT_DRAWS), KEPT_DRAWS)
+
+
+def kept_bytes(effects: int) -> int:
+    """The memory that the kept draws of all chains take."""
+    return np.dtype(np.float32).itemsize * CHAINS * kept_a_chain(effects) * effects
+
+
+def usable_cores() -> int:
+    """Fewer than the machine has, under `taskset` or a batch scheduler."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _spaced(count: int, among: int) -> Ints:
+    return np.arange(count) * among // max(count, 1)
 
 
 class _Trace:
-    """Every draw of a chain's parameters, and evenly spaced draws of its effects."""
+    """Every draw of a chain's parameters, and about evenly spaced draws of its effects."""
 
-    def __init__(self) -> None:
+    def __init__(self, effects: Floats) -> None:
         self.parameters: list[Floats] = []
-        self.effects: list[Floats] = []
-        self.length, self.stride, self.divergences = 0, 1, 0
+        self.energy: list[Floats] = []
+        self.kept: Ints = np.empty(0, int)  # the draw that each row of the effects holds or awaits
+        self.length, self.divergences = 0, 0
+        self._effects = effects
+
+    def make_room(self, draws: int) -> None:
+        """Plan for `draws` in all. The draws kept so far are thinned, in place, to their share."""
+        rows = min(len(self._effects), draws)
+        staying = _spaced(min(rows * self.length // draws, len(self.kept)), len(self.kept))
+        for row, source in enumerate(staying):
+            self._effects[row] = self._effects[source]
+        coming = self.length + _spaced(rows - len(staying), draws - self.length)
+        self.kept = np.concatenate([self.kept[staying], coming])
 
     def add(self, batch: Batch) -> None:
         self.parameters.append(batch.parameters)
+        if batch.energy is not None:
+            self.energy.append(batch.energy)
         self.divergences += batch.divergences
-        for effects in batch.effects:
-            if self.length % self.stride == 0:
-                self.effects.append(effects.copy())
-            self.length += 1
-            if len(self.effects) == 2 * KEPT_DRAWS:
-                self.effects, self.stride = self.effects[::2], 2 * self.stride
+        start, self.length = self.length, self.length + len(batch.parameters)
+        for row in range(*np.searchsorted(self.kept, [start, self.length])):
+            self._effects[row] = batch.effects[self.kept[row] - start]
 
 
 class Runner:
@@ -81,7 +116,13 @@ class Runner:
 
     def sample(self, chains: Sequence[Chain], draws: int) -> Samples:
         """Take at least `draws` from each chain, and more until all converge or reach the cap."""
-        traces = [_Trace() for _ in chains]
+        first = list(self._pool.map(lambda chain: chain.advance(1), chains))
+        width, kind = first[0].effects.shape[1], first[0].effects.dtype
+        effects = np.empty((len(chains), kept_a_chain(width), width), kind)
+        traces = [_Trace(rows) for rows in effects]
+        for trace, batch in zip(traces, first, strict=True):
+            trace.make_room(draws)
+            trace.add(batch)
 
         def recorder(chain: Chain, trace: _Trace) -> Callable[[int], None]:
             return lambda count: trace.add(chain.advance(count))
@@ -95,16 +136,19 @@ class Runner:
                 break
             growth = np.clip(1.2 * MIN_ESS / max(convergence.least_ess, 1), 1.25, 3)
             draws = min(math.ceil(draws * growth), MOST_DRAWS)
+            for trace in traces:
+                trace.make_room(draws)
 
-        stored = len(traces[0].effects)
-        chosen = np.linspace(0, stored - 1, min(stored, KEPT_DRAWS)).round().astype(int)
+        kept = traces[0].kept
+        energy = [np.concatenate(trace.energy) for trace in traces if trace.energy]
         return Samples(
             parameters=parameters,
-            effects=np.array([[trace.effects[index] for index in chosen] for trace in traces]),
-            kept=chosen * traces[0].stride,
+            effects=np.ascontiguousarray(effects[:, : len(kept)]),
+            kept=kept,
             convergence=convergence,
             divergences=sum(trace.divergences for trace in traces),
             cpu_seconds=cpu_seconds() - self._start,
+            energy=np.stack(energy) if energy else None,
         )
 
     def _run(self, label: str, steps: Sequence[Callable[[int], object]], count: int) -> None:
@@ -142,6 +186,6 @@ def running(seed: int) -> Iterator[Runner]:
         Progress(
             *columns, console=console, transient=True, disable=not console.is_terminal
         ) as progress,
-        ThreadPoolExecutor(min(CHAINS, os.cpu_count() or 1)) as pool,
+        ThreadPoolExecutor(min(CHAINS, usable_cores())) as pool,
     ):
         yield Runner(seed, pool, progress)

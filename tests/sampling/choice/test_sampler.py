@@ -1,5 +1,3 @@
-import os
-
 import numpy as np
 import pytest
 from arviz_stats.base import array_stats
@@ -75,7 +73,7 @@ def test_draws_do_not_depend_on_cores_or_slices(random_choices, monkeypatch):
     choices = random_choices(40, 300, products=3, features=2)
     usual, _ = sample_choices(choices, HIERARCHICAL, seed=5)
     other_seed, _ = sample_choices(choices, HIERARCHICAL, seed=6)
-    monkeypatch.setattr(os, "cpu_count", lambda: 1)
+    monkeypatch.setattr(chains, "usable_cores", lambda: 1)
     monkeypatch.setattr(chains, "_SLICE_SECONDS", 0)
     one_at_a_time, _ = sample_choices(choices, HIERARCHICAL, seed=5)
     assert_array_equal(usual.parameters, one_at_a_time.parameters)

@@ -297,7 +297,7 @@ def test_the_student_slopes():
 )
 def test_draws_depend_on_the_seed_and_not_on_the_cores(model, monkeypatch):
     first = sample(model, everything, seed=1).parameters
-    monkeypatch.setattr(chains.os, "cpu_count", lambda: 1)
+    monkeypatch.setattr(chains, "usable_cores", lambda: 1)
     monkeypatch.setattr(chains, "_SLICE_SECONDS", 1e-4)
     np.testing.assert_array_equal(sample(model, everything, seed=1).parameters, first)
     assert sample(model, everything, seed=2).parameters[0, 0, 0] != first[0, 0, 0]

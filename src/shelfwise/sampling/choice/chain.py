@@ -48,8 +48,8 @@ def _travel(
     scale: Floats,
     step: float,
     steps: int,
-) -> tuple[float, float]:
-    """Move the point. Returns its new log density, and the gain in kinetic energy."""
+) -> tuple[float, float, float]:
+    """Move the point. Returns its new log density, and the kinetic energy before and after."""
     white = point.white.reshape(point.white.size)
     white_gradient = point.white_gradient.reshape(point.white.size)
     cos, sin = np.float32(math.cos(step)), np.float32(math.sin(step))
@@ -77,11 +77,12 @@ def _travel(
         value = log_density(model, point, work)
         if not math.isfinite(value):
             break
-    return value, _kinetic_energy(momentum, white_momentum) - before
+    return value, before, _kinetic_energy(momentum, white_momentum)
 
 
 class ChoiceChain:
     dynamics: Dynamics
+    energy: float  # where the last transition ended, with its momentum
 
     def __init__(
         self,
@@ -109,14 +110,15 @@ class ChoiceChain:
         momentum = rng.standard_normal(len(scale))
         white_momentum = rng.standard_normal(self.point.white.size, np.float32)
         proposal = Point(*(array.copy() for array in self.point))
-        value, kinetic_gain = _travel(
+        value, before, after = _travel(
             self.model, proposal, self.work, momentum, white_momentum, scale, step, steps
         )
-        error = self._log_density - value + kinetic_gain
+        self.energy = before - self._log_density
+        error = after - value - self.energy
         if not math.isfinite(error):
             return math.inf
         if error < rng.standard_exponential():
-            self.point, self._log_density = proposal, value
+            self.point, self._log_density, self.energy = proposal, value, after - value
         return error
 
     def advance(self, count: int) -> Batch:
@@ -125,10 +127,10 @@ class ChoiceChain:
         own = personal(prior)
         positions = np.empty((count, dimensions(prior)))
         effects = np.empty((count, len(self._seats) * own), np.float32)
-        divergences = 0
+        energy, divergences = np.empty(count), 0
         for draw in range(count):
             divergences += self.transition() > _DIVERGENT
-            positions[draw] = self.point.position
+            positions[draw], energy[draw] = self.point.position, self.energy
             values = from_lanes(self.point.values[:, :own])[self._seats]
             effects[draw] = coefficients_of(prior, values).ravel()
-        return Batch(self._restate(constrain(prior, positions)), effects, divergences)
+        return Batch(self._restate(constrain(prior, positions)), effects, divergences, energy)
