@@ -12,6 +12,7 @@ def set_options(price: str) -> dict[str, Any]:
     """Ordinary sets with a price, in dollars of January 2021."""
     return {
         "price": price,
+        "currency": "$",
         "id": "Set number",
         "name": "Name",
         "size": "Pieces",

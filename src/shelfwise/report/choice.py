@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from shelfwise.posterior.answer import Answer
-from shelfwise.report.story import Listing, Story
+from shelfwise.report.story import Listing, Sections, Story
 from shelfwise.report.wording import NONE, Format, counted, money, number, percent, span
 
 _LISTED = 15
@@ -39,9 +39,8 @@ def tell(answer: Answer) -> Story:
         "How do households choose?",
         _headline(products, _is_labelled(values)),
         list(_sentences(values)),
-        lambda: _shares(shown),
         listings,
-        details,
+        sections=lambda: Sections(listings, details, _sentences(values)),
     )
 
 
@@ -223,17 +222,3 @@ def _listing(
     if len(rows) < table.height:
         title += f" (the first {len(rows)} of {table.height:,} rows)"
     return Listing(title, header, cells, text_columns=len(keys))
-
-
-def _shares(products: pl.DataFrame) -> Any:
-    from shelfwise.report import charts
-
-    return charts.intervals(
-        products["name"].to_list(),
-        products,
-        "share",
-        title=f"{products['name'][0]} has the largest share at regular prices",
-        axis="Share of purchases",
-        estimate="share",
-        form="%",
-    )

@@ -1,41 +1,93 @@
-"""An answer as one HTML file, with its charts drawn in: no script, and nothing to fetch."""
+"""An answer as one HTML file that holds all it needs. The reader's browser draws the charts."""
 
 import base64
+import hashlib
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import version
+from itertools import count, groupby
 from os import PathLike
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
+from shelfwise.errors import printable
 from shelfwise.files import write_atomically
 from shelfwise.posterior.answer import Answer
 from shelfwise.report import telling
+from shelfwise.report.bundle import asset, vega_bundle
+from shelfwise.report.chart import Chart
+from shelfwise.report.story import Listing
+
+if TYPE_CHECKING:
+    import jinja2
+
+_HEADINGS = {
+    "answer": "",
+    "why": "Why",
+    "trust": "How far to trust it",
+    "data": "What the data looked like",
+    "method": "Method and diagnostics",
+}
+_FIRST_ROWS = 10
+_LONG = 15  # rows: a table with more shows its first, and can be searched and sorted
 
 
 class Answerable(Protocol):
     def answer(self) -> Answer: ...
 
 
-def render_page(answer: Answer) -> str:
+@cache
+def templates() -> "jinja2.Environment":
     import jinja2
-    import vl_convert
 
-    story = telling.tell(answer)
-    drawn, pictures = story.chart(), []
-    for chart in drawn if isinstance(drawn, list) else [drawn]:
-        description = chart.to_dict(validate=False)
-        svg = vl_convert.vegalite_to_svg(description, allowed_base_urls=[])
-        pictures.append((description["title"]["text"], base64.b64encode(svg.encode()).decode()))
-    templates = jinja2.Environment(
+    environment = jinja2.Environment(
         loader=jinja2.PackageLoader("shelfwise.report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
+        finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    return templates.get_template("report.html").render(
-        story=story,
-        pictures=pictures,
-        warnings=answer.warnings,
-        rows=telling.rows_sentence(answer.fit),
-        sampling=telling.sampling_sentence(answer.fit),
-        parameters=telling.parameter_listing(answer.fit),
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    return environment
+
+
+def _printable(listing: Listing) -> Listing:
+    rows = [
+        row if "".join(row).isprintable() else list(map(printable, row)) for row in listing.rows
+    ]
+    return replace(listing, rows=rows)
+
+
+def render_page(answer: Answer) -> str:
+    story, numbers, sections = telling.tell(answer), count(), []
+    contents: dict[str, dict[int, Any]] = {"charts": {}, "tables": {}}
+    for key, parts in vars(story.sections()).items():
+        numbered = [(next(numbers), part) for part in parts]
+        for number, part in numbered:
+            if isinstance(part, Chart):
+                contents["charts"][number] = part.spec()
+            elif isinstance(part, Listing) and len(part.rows) > _LONG:
+                contents["tables"][number] = _printable(part).rows
+        runs = groupby(numbered, lambda pair: type(pair[1]).__name__)
+        if numbered or key == "answer":
+            sections.append((key, _HEADINGS[key], [(kind, list(run)) for kind, run in runs]))
+
+    # The block keeps our names apart from the bundle's. The policy lets only this script run.
+    script = f"{vega_bundle()}\n{{\n{asset('charts.js')}{asset('report.js')}}}"
+    return (
+        templates()
+        .get_template("report.html")
+        .render(
+            story=story,
+            sections=sections,
+            warnings=answer.warnings,
+            contents=contents,
+            first_rows=_FIRST_ROWS,
+            currency=answer.fit.options.currency,
+            version=version("shelfwise"),
+            style=asset("report.css"),
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
     )
 
 

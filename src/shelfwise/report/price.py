@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from shelfwise.posterior.answer import Answer
-from shelfwise.report.story import Listing, Story, listing_of
+from shelfwise.report.story import Listing, Sections, Story, listing_of
 from shelfwise.report.wording import (
     NONE,
     chance,
@@ -37,9 +37,10 @@ def tell(answer: Answer) -> Story:
             "Are these prices fair?",
             sentences[0],
             sentences[1:],
-            lambda: _charts(answer),
             [*_extremes(values), *extras],
-            list(_whole_range(values)),
+            sections=lambda: Sections(
+                [*_extremes(values), *extras], _whole_range(values), sentences[1:]
+            ),
         )
 
     shown = asked.head(_LISTED)
@@ -53,16 +54,9 @@ def tell(answer: Answer) -> Story:
         "Is this price fair?",
         headline,
         sentences,
-        lambda: _charts(answer),
         [*listings, *extras],
-        details,
+        sections=lambda: Sections([*listings, *extras], details, sentences),
     )
-
-
-def _charts(answer: Answer) -> list[Any]:
-    from shelfwise.report.price_charts import price_charts
-
-    return list(price_charts(answer))
 
 
 def _about_one(row: Row) -> str:

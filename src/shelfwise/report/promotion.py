@@ -5,12 +5,23 @@ from typing import Any
 
 from shelfwise.posterior.answer import Answer
 from shelfwise.posterior.intervals import Interval
-from shelfwise.report.story import Listing, Story
-from shelfwise.report.wording import chance, joined, money, number, percent, whole
+from shelfwise.report import charts
+from shelfwise.report.chart import Axis, Chart
+from shelfwise.report.story import Listing, Sections, Story
+from shelfwise.report.wording import (
+    Format,
+    chance,
+    joined,
+    money_in,
+    number,
+    percent,
+    whole,
+    with_currency,
+)
 
 
 def tell(answer: Answer) -> Story:
-    values = answer.values
+    values, money = answer.values, money_in(answer.fit.options.currency)
     terms = list(values["terms"].iter_rows(named=True))
     has_other_own = any(row["name"] not in values["promoted"] for row in terms)
     loses = values["profit"].median < 0
@@ -50,11 +61,16 @@ def tell(answer: Answer) -> Story:
     ]
     if values["probability_pays"] is None:  # the figures would only echo the prior
         del listings[0]
-    question = "Will this promotion pay?"
-    return Story(question, _headline(values), [_outside(values)], lambda: _profit(answer), listings)
+    return Story(
+        "Will this promotion pay?",
+        _headline(values, money),
+        sentences=[_outside(values)],
+        listings=listings,
+        sections=lambda: Sections(answer=[_profit(answer)], why=listings, trust=[_outside(values)]),
+    )
 
 
-def _headline(values: Mapping[str, Any]) -> str:
+def _headline(values: Mapping[str, Any], money: Format) -> str:
     terms, own, profit = values["terms"].to_dicts(), values["own"], values["profit"]
     cuts = joined([f"{percent(row['cut_share'])} off {row['name']}" for row in terms if row["cut"]])
     deal = cuts or f"a cut of 0 on {joined(values['promoted'])}"
@@ -64,14 +80,14 @@ def _headline(values: Mapping[str, Any]) -> str:
     outcome = "changes nothing"
     if cuts:
         verb = "gains" if profit.median >= 0 else "loses"
-        outcome = f"{verb} about {money(abs(profit.median))}{across} (90%: {_range(profit)})"
+        outcome = f"{verb} about {money(abs(profit.median))}{across} (90%: {_range(profit, money)})"
     return (
         f"{values['verdict'].capitalize()}: {deal} {outcome}. The chance that it pays is "
         f"{chance(values['probability_pays'])}, against a bar of {percent(values['confidence'])}."
     )
 
 
-def _range(profit: Interval) -> str:
+def _range(profit: Interval, money: Format) -> str:
     if profit.low >= 0:
         return f"{money(profit.low)} to {money(profit.high)}"
     if profit.high <= 0:
@@ -87,15 +103,14 @@ def _outside(values: Mapping[str, Any]) -> str:
     )
 
 
-def _profit(answer: Answer) -> Any:
-    from shelfwise.report import charts
-
+def _profit(answer: Answer) -> Chart:
     pays = answer.values["probability_pays"]
     return charts.gains_and_losses(
+        "profit",
         answer.evidence["profit_draws"],
+        Axis(with_currency("Profit", answer.fit.options.currency)),
         title="The data cannot say whether it pays"
         if answer.values["verdict"] is None
         else f"The chance that it pays is {chance(pays)}",
-        subtitle="The profits that the data leave plausible",
-        axis="Profit, in the file's money",
+        subtitle="The profits that the data leave plausible.",
     )

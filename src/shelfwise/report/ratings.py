@@ -7,7 +7,7 @@ import polars as pl
 
 from shelfwise.posterior.answer import Answer
 from shelfwise.posterior.intervals import Interval
-from shelfwise.report.story import Listing, Story, listing_of
+from shelfwise.report.story import Listing, Sections, Story, listing_of
 from shelfwise.report.wording import (
     NONE,
     Format,
@@ -49,9 +49,12 @@ def tell(answer: Answer) -> Story:
         "How good is it really?",
         sentences[0],
         sentences[1:],
-        lambda: _charts(values),
         [*_requested(values), listing_of("Highest rated", top, ranking), *_for_money(values)],
-        [*_about_items(ordered), *_reasons(values), *_checks(values)],
+        sections=lambda: Sections(
+            [*_requested(values), *_about_items(ordered)],
+            _reasons(values),
+            [*sentences[1:], *_checks(values)],
+        ),
     )
 
 
@@ -246,9 +249,3 @@ def _amount(value: float) -> str:
 def _observed_and_fitted(place: int) -> Callable[[Row], str]:
     observed, fitted = f"observed_share_{place}", f"fitted_share_{place}"
     return lambda row: f"{percent(row[observed])} ({percent(row[fitted])})"
-
-
-def _charts(values: Row) -> list[Any]:
-    from shelfwise.report.ratings_charts import charts_of
-
-    return list(charts_of(values))

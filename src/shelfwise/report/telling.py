@@ -7,7 +7,7 @@ import polars as pl
 from shelfwise.posterior.answer import Answer
 from shelfwise.posterior.fit import Fit
 from shelfwise.report import choice, price, promotion, ratings
-from shelfwise.report.story import Listing, Story
+from shelfwise.report.story import Listing, Sections, Story
 from shelfwise.report.wording import counted, number, whole
 
 _TELLERS = {
@@ -31,6 +31,18 @@ def tell(answer: Answer) -> Story:
             for quantity, published, ours in answer.values["published"].iter_rows()
         ]
         listings.append(Listing("Beside the published figures", ["", "Published", "Ours"], cells))
+    own, shared = story.sections, listings[len(story.listings) :]
+
+    def sections() -> Sections:
+        told, fit = own(), answer.fit
+        return replace(
+            told,
+            trust=[*told.trust, *shared],
+            data=[rows_sentence(fit), *told.data],
+            method=[*told.method, sampling_sentence(fit), parameter_listing(fit)],
+        )
+
+    story = replace(story, sections=sections)
     if answer.converged:
         return replace(story, listings=listings)
     headline = "No verdict: the sampler did not converge, so the figures below are unreliable."

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 Format = Callable[[float], str]
@@ -18,11 +19,25 @@ def number(value: float | None, digits: int = 3) -> str:
     return f"{value:,.{places}f}"
 
 
-def money(value: float | None) -> str:
-    """In the file's own units: no currency is assumed."""
-    if value is None or not 1 <= abs(value) < 1000:
-        return number(value)
-    return f"{value:.2f}"
+def money(value: float | None, currency: str = "") -> str:
+    """As -$3,299 or EUR 12.50. With no `currency` it is a bare number: none is assumed."""
+    if value is None or not math.isfinite(value):
+        return NONE
+    size = abs(value)
+    amount = f"{size:.2f}" if 1 <= size < 999.995 else number(size)
+    if 0.1 <= size < 1:
+        amount = amount.removesuffix("0")
+    gap = " " if currency[-1:].isalpha() or currency.endswith(".") else ""
+    return f"{'-' if value < 0 else ''}{currency}{gap}{amount}"
+
+
+def money_in(currency: str) -> Callable[[float | None], str]:
+    return partial(money, currency=currency)
+
+
+def with_currency(title: str, currency: str) -> str:
+    """The title of an axis of money."""
+    return f"{title} ({currency})" if currency else f"{title} (in the file’s money)"
 
 
 def percent(value: float | None) -> str:
