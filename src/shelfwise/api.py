@@ -10,7 +10,8 @@ from shelfwise.posterior.intervals import Interval
 from shelfwise.posterior.simulation import Simulation
 from shelfwise.price.fit import PriceFit, fit_prices
 from shelfwise.price.simulate import simulate_prices
-from shelfwise.promotion.evaluate import Evaluation, evaluate
+from shelfwise.promotion.evaluate import Evaluation, compare_promotions, evaluate
+from shelfwise.promotion.from_data import fit_and_evaluate
 from shelfwise.promotion.options import Promotion
 from shelfwise.ratings.fit import RatingsFit, fit_ratings
 from shelfwise.ratings.simulate import simulate_ratings
@@ -64,8 +65,10 @@ __all__ = [
     "Taste",
     "Walk",
     "compare",
+    "compare_promotions",
     "compare_scales",
     "evaluate",
+    "fit_and_evaluate",
     "fit_choices",
     "fit_prices",
     "fit_ratings",

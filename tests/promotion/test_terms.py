@@ -4,14 +4,14 @@ from numpy.testing import assert_allclose
 
 from shelfwise.errors import InputError
 from shelfwise.promotion.options import Promotion
-from shelfwise.promotion.terms import Terms
+from shelfwise.promotion.reading import read_terms
 
 GIVEN = {"own": "Acme*", "margins": ["Acme*=40%"], "cut": ["Acme Tub=20%"], "volume": 100}
 
 
 def terms(**changes):
     names = ["Acme Tub", "Acme [XL]", "Rival=1"]
-    return Terms.of(Promotion(**GIVEN | changes), names, np.array([2.0, 4.0, 3.0]))
+    return read_terms(Promotion(**GIVEN | changes), names, np.array([2.0, 4.0, 3.0]), (), {})
 
 
 def test_percent_is_a_share_and_a_bare_number_is_money():

@@ -1,4 +1,4 @@
-"""Companion fits that test a model: is its loyalty real, and does the price response bend?"""
+"""Further fits that test a model: is its loyalty real, and does the price response bend?"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -22,7 +22,7 @@ MODELS = {
 }
 
 
-class Companions:
+class Comparisons:
     """Each has the default priors and holds out the last trips. `notes` names any that failed."""
 
     def __init__(self, panel: Panel, fit: Callable[[Panel], Fit]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from typing import Self
 
@@ -19,19 +20,25 @@ _CELLS_AT_ONCE = 2**16  # stays in the processor's cache
 class Coefficients:
     products: Sequence[str]
     population: Mapping[str, Floats]  # draw
-    own: Mapping[str, Floats]  # draw, household: those that differ between households
+    personal: Sequence[str]  # the coefficients that differ between households
+    tastes: Floats  # draw, household, one of `personal`
 
     @classmethod
     def fitted(cls, posterior: Posterior, products: Sequence[str]) -> Self:
         kept = posterior.draws[:, posterior.kept].reshape(-1, len(posterior.names))
-        own = {}
+        population = dict(zip(posterior.names, kept.T, strict=True))
         if tastes := posterior.effects.get("tastes"):
-            own = dict(zip(tastes.labels["taste"], np.moveaxis(tastes.flat, 2, 0), strict=True))
-        return cls(products, dict(zip(posterior.names, kept.T, strict=True)), own)
+            return cls(products, population, tastes.labels["taste"], tastes.flat)
+        return cls(products, population, (), np.empty((len(kept), 0, 0), np.float32))
+
+    @cached_property
+    def own(self) -> Mapping[str, Floats]:
+        """Each of `personal`, as (draw, household)."""
+        return dict(zip(self.personal, np.moveaxis(self.tastes, 2, 0), strict=True))
 
     @property
     def draws(self) -> int:
-        return len(next(iter(self.population.values())))
+        return len(self.tastes)
 
     def batches(self, households: int) -> Iterator[slice]:
         size = max(1, _CELLS_AT_ONCE // (households * len(self.products)))
@@ -65,16 +72,16 @@ class Coefficients:
         white = rng.standard_normal((self.draws, len(tastes), count))
         scores = axes * np.sqrt(sizes.clip(0))[:, None] @ white
 
-        own = {}
-        for name in self.own:
+        own = np.empty((self.draws, count, len(self.personal)))
+        for place, name in enumerate(self.personal):
             change = np.zeros((self.draws, count))
             if name in tastes:
                 change += known[f"sd({name})"][:, None] * scores[:, tastes.index(name)]
             for trait, difference in traits.items():
                 change += difference * self.of(shift_name(name, trait), slice(None), slice(None))
             mean = known[name][:, None]
-            own[name] = mean * np.exp(change) if name == logged else mean + change
-        return replace(self, own=own)
+            own[:, :, place] = mean * np.exp(change) if name == logged else mean + change
+        return replace(self, tastes=own)
 
 
 def by_product(values: Floats) -> Floats:

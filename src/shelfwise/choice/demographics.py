@@ -20,6 +20,7 @@ class Demographics:
     weights: Floats  # household
     traits: tuple[Variable, ...]
     columns: dict[str, Floats]  # household; a blank has the mean of the others
+    values: dict[str, Floats]  # by trait: household; NaN for a blank
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def read_demographics(
         others = {rows.table.find(name) for name in (options.household, options.weight) if name}
         names = names or [column for column in rows.table.columns if column not in others]
 
-    traits, columns, blanks = [], {}, {}
+    traits, columns, blanks, by_trait = [], {}, {}, {}
     for name in dict.fromkeys(names):
         column = rows.table.column(bare_name(name))
         trait, values = Variable.read(
@@ -66,6 +67,7 @@ def read_demographics(
             data.notes.append(f"The trait {column!r} is left out: it is the same for everyone.")
             continue
         traits.append(trait)
+        by_trait[trait.name] = values
         blanks[column] = np.count_nonzero(~known)
         for term, cells in trait.columns(values).items():
             columns[term] = np.where(known, cells, cells[known].mean())
@@ -77,7 +79,7 @@ def read_demographics(
         weights = _weights(rows if rows.table.find(options.weight) else in_data, options.weight)
     if rows is not in_data:
         data.notes.extend(rows.table.notes)
-    return Demographics(weights, tuple(traits), columns)
+    return Demographics(weights, tuple(traits), columns, by_trait)
 
 
 def _side_file(data: Table, households: list[str], options: ChoiceOptions) -> _Rows:

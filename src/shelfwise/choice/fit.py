@@ -8,14 +8,15 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
-from shelfwise.choice import demand, offers, tastes
-from shelfwise.choice.checks import Companions, loyalty_verdict
+from shelfwise.choice import demand, observed, offers, tastes
+from shelfwise.choice.checks import Comparisons, loyalty_verdict
 from shelfwise.choice.coefficients import Coefficients
+from shelfwise.choice.companions import Companions, fit_companions
 from shelfwise.choice.estimation import estimate
 from shelfwise.choice.identification import CLEAR_RESPONSE, doubt_about_price
 from shelfwise.choice.market import Market, Offer
 from shelfwise.choice.options import ChoiceOptions, ChoiceQuestion
-from shelfwise.choice.panel import read_panel
+from shelfwise.choice.panel import Panel, read_panel
 from shelfwise.choice.pricing import Pricing
 from shelfwise.choice.shelf import codes
 from shelfwise.choice.specification import ChoiceSpecification
@@ -48,6 +49,11 @@ class ChoiceFit(Fit):
     price_z_score: float  # in a pooled model with no bend
     loyalty_check: pl.DataFrame | None = None
     price_responses: pl.DataFrame | None = None
+    prices_seen: pl.DataFrame  # see `observed`
+    price_bands: pl.DataFrame
+    segments: pl.DataFrame | None  # a row a household, a column a trait
+    companions: Companions | None = None
+    companion_draws: pl.DataFrame | None = None  # see `Companions.markets`
 
     @property
     def pooled(self) -> bool:
@@ -93,10 +99,17 @@ class ChoiceFit(Fit):
     @property
     def products(self) -> pl.DataFrame:
         """Each product's share and own-price elasticity on the next trip, at regular prices."""
-        own = self._regular.own_elasticities
+        return self._products(self._regular)
+
+    def products_at(self, regular: Offer) -> pl.DataFrame:
+        """The same, on another regular shelf."""
+        return self._products(demand.Demand.of(self.market(), regular))
+
+    def _products(self, regular: demand.Demand) -> pl.DataFrame:
+        own = regular.own_elasticities
         return demand.interval_table(
-            dict(self.shelf.select("name", "regular_price").to_dict()),
-            share=self._regular.shares,
+            {"name": regular.names, "regular_price": regular.prices},
+            share=regular.shares,
             elasticity=own if self.responds_to_price else own * np.nan,
         )
 
@@ -236,12 +249,19 @@ class ChoiceFit(Fit):
 
 def fit_choices(data: Source, **options: Any) -> ChoiceFit:
     """Fit a logit model of which product each household buys. See `ChoiceOptions`."""
-    settings = ChoiceOptions(**options)
-    panel = read_panel(data, settings)
-    fields = estimate(panel)
-    companions = Companions(panel, lambda other: ChoiceFit(**estimate(other)))
-    if settings.check_loyalty:
-        fields["loyalty_check"] = companions.loyalty()
-    if settings.compare_responses:
-        fields["price_responses"] = companions.price_responses()
-    return ChoiceFit(**fields | {"notes": (*fields["notes"], *companions.notes)})
+    return fit_panel(read_panel(data, ChoiceOptions(**options)))
+
+
+def fit_panel(panel: Panel) -> ChoiceFit:
+    options, seen = panel.options, observed.tables(panel)
+    fields = estimate(panel) | seen
+    comparisons = Comparisons(panel, lambda other: ChoiceFit(**estimate(other) | seen))
+    if options.check_loyalty:
+        fields["loyalty_check"] = comparisons.loyalty()
+    if options.compare_responses:
+        fields["price_responses"] = comparisons.price_responses()
+    fit = ChoiceFit(**fields | {"notes": (*fields["notes"], *comparisons.notes)})
+    if not (options.companions and fit.converged and fit.responds_to_price):
+        return fit
+    companions, draws = fit_companions(panel)
+    return fit.model_copy(update={"companions": companions, "companion_draws": draws})

@@ -98,6 +98,11 @@ class Market:
             weights = self.weights * (rng.standard_exponential(shape) if rng else np.ones(shape))
             yield draws, weights / weights.sum(axis=1, keepdims=True)
 
+    @cached_property
+    def drawn_weights(self) -> Floats:
+        """(draw, household)."""
+        return np.concatenate([weights for _, weights in self.weighted_batches()])
+
     def shoppers(self, attributes: Mapping[str, Floats]) -> Iterator[Shoppers]:
         coefficients, households = self.coefficients, self.households
         names = self.pricing.term, *BENDS[self.pricing.form]

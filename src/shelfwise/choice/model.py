@@ -1,6 +1,7 @@
 """From a panel to what the sampler needs, and from its draws to named parameters."""
 
 import math
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import combinations
 
@@ -50,9 +51,13 @@ class ChoiceModel:
         ]
         self._choices = replace(choices, covariates=np.array(covariates).T if covariates else None)
 
-    def sample(self) -> tuple[Posterior, float]:
-        """Also gives the z-score of price in a pooled model with no bend."""
+    def sample(self, only: Collection[str] | None = None) -> tuple[Posterior, float]:
+        """Also gives the z-score of price in a pooled model with no bend.
+
+        `only` names the parameters that are kept, and must converge. By default, all.
+        """
         options, sources = self._panel.options, self._sources()
+        sources = {name: source for name, source in sources.items() if not only or name in only}
         order, units = (np.array(values) for values in zip(*sources.values(), strict=True))
         samples, z_scores = sample_choices(
             self._choices,

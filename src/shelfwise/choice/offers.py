@@ -126,13 +126,6 @@ def read_profile(
             known = f"Its traits are {listing(names)}." if names else "See --demographics."
             raise InputError(f"--profile names {name!r}, which the model does not use. {known}")
         trait = traits[found[0]]
-        if trait.levels:
-            if not (level := named(text, trait.levels)):
-                raise InputError(f"{name!r} is one of {listing(list(trait.levels))}, not {text!r}.")
-            value = float(level[0])
-        else:
-            flags = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
-            value = flags[text.lower()] if text.lower() in flags else read_amount(text)[0]
-        for term, cell in trait.columns(np.array(value)).items():
+        for term, cell in trait.columns(np.array(trait.value_of(text))).items():
             differences[term] = float(cell) - means[term]
     return differences

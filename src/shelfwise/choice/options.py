@@ -107,6 +107,8 @@ class ChoiceOptions(FitOptions):
     """Also compare models with and without loyalty and tastes, and refit on shuffled trips."""
     compare_responses: bool = False
     """Also compare the four price responses on held-out purchases."""
+    companions: bool | None = None
+    """Also fit and save the models that a promotion is checked against. By default, promo does."""
     specification: ChoiceSpecification | None = None
     """Priors in the file's units. By default they are scaled to the data."""
 

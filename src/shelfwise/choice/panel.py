@@ -40,6 +40,7 @@ class Panel:
     bought: Ints
     prices: Floats  # trip, product; NaN if not available
     values: dict[str, Floats]  # of each attribute: trip, product without none
+    whole_regular: Floats | None = None  # in a sample, the regular prices of the whole panel
 
     @cached_property
     def available(self) -> Bools:
@@ -47,8 +48,10 @@ class Panel:
 
     @cached_property
     def pricing(self) -> Pricing:
-        regular = np.nanmedian(self.prices, axis=0)
-        regular[len(self.shelf.products) :] = np.nan
+        regular = self.whole_regular
+        if regular is None:
+            regular = np.nanmedian(self.prices, axis=0)
+            regular[len(self.shelf.products) :] = np.nan
         return Pricing(self.options.price_response, regular, self.options.memory)
 
     @cached_property

@@ -8,6 +8,7 @@ from shelfwise.arrays import Floats, Ints
 from shelfwise.choice.options import ResponseForm
 
 _ROUNDING = 1e-6  # of a price: closer than this to a kink is on it
+_ALL = slice(None)
 
 
 def price_term(form: ResponseForm) -> str:
@@ -40,13 +41,15 @@ class Pricing:
         """Logarithms are taken of a price over this, which makes them free of units."""
         return float(np.nanmedian(self.regular))
 
-    def columns(self, prices: Floats, remembered: Floats) -> dict[str, Floats]:
+    def columns(
+        self, prices: Floats, remembered: Floats, products: Ints | slice = _ALL
+    ) -> dict[str, Floats]:
         """What multiplies each coefficient. A NaN price gives NaN."""
         if self.form == "log":
-            return {self.term: np.log(prices / self.typical + np.isnan(self.regular))}
+            return {self.term: np.log(prices / self.typical + np.isnan(self.regular[products]))}
         columns = {self.term: prices}
         if self.form == "deal":
-            columns["deal"] = np.maximum(self.usual - prices, 0) * self._per_regular
+            columns["deal"] = (self.usual[products] - prices).clip(0) * self._per_regular[products]
         if self.remembers:
             columns["gain"] = np.maximum(remembered - prices, 0)
             columns["loss"] = np.maximum(prices - remembered, 0)

@@ -103,7 +103,7 @@ def fill_in(panel: Panel, units: Mapping[str, float]) -> ChoiceSpecification:
 
 def _most_bought(panel: Panel) -> str:
     products = np.array(panel.shelf.products)
-    purchases = np.bincount(panel.bought)[: len(products)]
+    purchases = np.bincount(panel.bought, minlength=len(products))[: len(products)]
     return min(products[purchases == purchases.max()].tolist())
 
 

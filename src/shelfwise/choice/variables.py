@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from shelfwise.arrays import Floats
 from shelfwise.choice import limits
+from shelfwise.choice.amounts import named, read_amount
 from shelfwise.choice.options import bare_name
 from shelfwise.choice.shelf import codes, listing
 from shelfwise.errors import InputError
@@ -16,6 +17,8 @@ from shelfwise.tables.labels import match_labels
 from shelfwise.tables.table import Table
 
 Reader = Callable[[str], Floats]  # from a column's name to its values
+_FLAGS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_OFF = {"none", "no", "off", "0"}
 
 
 class Variable(BaseModel, frozen=True):
@@ -69,16 +72,35 @@ class Variable(BaseModel, frozen=True):
         }
 
     def typical(self, values: Floats, labelled: bool) -> Floats:
-        """Each product's median or commonest level, from (trip, product).
+        """Each product's median or commonest level, from (trip, product). Support is off.
 
         Unlabelled alternatives have no profile of their own: they share the mean, or the base.
         """
         if not labelled:
             return np.full(values.shape[1], 0.0 if self.levels else np.nanmean(values))
+        if self.levels:
+            counts = [(values == place).sum(axis=0) for place in range(len(self.levels))]
+            usual = np.argmax(counts, axis=0).astype(float)
+        else:
+            usual = np.nanmedian(values, axis=0)
+        off = self._off(values)
+        return usual if off is None else np.where((values == off).any(axis=0), off, usual)
+
+    def _off(self, values: Floats) -> int | None:
+        """The value that means no feature or display, if this is that kind of attribute."""
+        if self.levels:
+            levels = [level.casefold() for level in self.levels]
+            return next((place for place, level in enumerate(levels) if level in _OFF), None)
+        is_switch = np.nanmin(values) == 0 and np.nanmax(values) <= 1
+        return 0 if is_switch or self.name.casefold().startswith(("feat", "disp")) else None
+
+    def value_of(self, text: str) -> float:
+        """From what the user typed."""
         if not self.levels:
-            return np.nanmedian(values, axis=0)
-        counts = [(values == place).sum(axis=0) for place in range(len(self.levels))]
-        return np.argmax(counts, axis=0).astype(float)
+            return _FLAGS[text.lower()] if text.lower() in _FLAGS else read_amount(text)[0]
+        if not (level := named(text, self.levels)):
+            raise InputError(f"{self.name!r} is one of {listing(list(self.levels))}, not {text!r}.")
+        return float(level[0])
 
     def values_in(self, table: Table, column: str) -> Floats:
         """From another table, in which every level must be one that was fitted."""

@@ -1,96 +1,95 @@
 """A promotion's terms, matched to a fit's products and put in money."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Self
 
 import numpy as np
 import polars as pl
 
 from shelfwise.arrays import Bools, Floats
-from shelfwise.choice.amounts import matching, named, read_amount
-from shelfwise.errors import InputError
+from shelfwise.choice.market import Offer
 from shelfwise.promotion.options import Promotion
-
-_LEAST_BARE_SHARE = 0.01  # of the price; less is likely to be dollars against a file in cents
-_UNITS = "Give it in the file's units of money, or as a percentage with a % sign."
 
 
 @dataclass(frozen=True)
 class Terms:
-    """One value for each product of the fit."""
+    """Each array has one value for each product of the fit."""
 
+    promotion: Promotion  # for what needs no matching, such as the volume
     names: list[str]
     prices: Floats  # regular; NaN for the choice of none, which is last
+    attributes: Mapping[str, Floats]  # regular, by term
     own: Bools
     promoted: Bools
     margins: Floats  # 0 for a rival
-    cuts: Floats
+    cuts: Floats  # negative for a rise
+    matched: Floats  # the part of our depth that each rival matches
+    off_shelf: Bools
+    support: Mapping[str, float]  # by term: what the promoted products have instead
 
-    @classmethod
-    def of(cls, promotion: Promotion, names: list[str], prices: Floats) -> Self:
-        own, sold = np.zeros(len(names), bool), names[: np.count_nonzero(~np.isnan(prices))]
-        for pattern in promotion.own:
-            own[matching(pattern, sold, "--own")] = True
-        margins = _in_money(promotion.margins, sold, prices, own, "--margin")
-        cuts = _in_money(promotion.cut, sold, prices, own, "--cut")
-        for product, name in enumerate(sold):
-            price = f"its regular price of {prices[product]:g}"
-            if own[product] and np.isnan(margins[product]):
-                raise InputError(
-                    f"{name!r} is one of your own products but has no margin. Give it one, as in "
-                    f"--margin '{name}=30%': sales that it loses count against the promotion."
-                )
-            if abs(margins[product]) > prices[product]:
-                raise InputError(
-                    f"The margin of {name!r}, {margins[product]:g}, is larger than {price}. "
-                    f"{_UNITS}"
-                )
-            if cuts[product] < 0 or cuts[product] >= prices[product]:
-                raise InputError(
-                    f"The cut on {name!r}, {cuts[product]:g}, must be 0 or more and less than "
-                    f"{price}. {_UNITS}"
-                )
-        return cls(names, prices, own, ~np.isnan(cuts), np.nan_to_num(margins), np.nan_to_num(cuts))
+    @property
+    def sold(self) -> Bools:
+        return ~np.isnan(self.prices)
+
+    @property
+    def depth(self) -> float:
+        """The promoted products' mean cut, as a share of the regular price."""
+        cuts, prices = self.cuts[self.promoted], self.prices[self.promoted]
+        return float(np.mean(cuts / np.where(prices > 0, prices, np.inf)))
+
+    @property
+    def costs(self) -> Floats:
+        """What the cut costs us on each sale. The retailer takes no part of a rise."""
+        return self.cuts - self.promotion.retailer_funding * self.cuts.clip(min=0)
+
+    @property
+    def regular(self) -> Offer:
+        return Offer(np.nan_to_num(self.prices), self.attributes)
+
+    @property
+    def offer(self) -> Offer:
+        """The shelf during the promotion."""
+        usual = self.regular.prices
+        cuts = self.promotion.pass_through * (self.cuts + self.matched * self.depth * usual)
+        attributes = {
+            term: np.where(self.promoted, self.support.get(term, cells), cells)
+            for term, cells in self.attributes.items()
+        }
+        return Offer(np.where(self.off_shelf, np.nan, usual - cuts), attributes)
+
+    def named(self, products: Bools) -> list[str]:
+        return list(compress(self.names, products))
+
+    def at_depth(self, products: Bools, depth: float) -> Self:
+        """The same terms, with this share off these products instead."""
+        return replace(self, promoted=products, cuts=np.where(products, depth * self.prices, 0))
+
+    def price_alone(self) -> Self:
+        """The whole cut reaches the shopper, and nothing else on the shelf changes."""
+        return replace(
+            self,
+            promotion=self.promotion.replace(pass_through=1),
+            matched=np.zeros_like(self.matched),
+            off_shelf=np.zeros_like(self.off_shelf),
+            support={},
+        )
 
     def table(self) -> pl.DataFrame:
         """The own products' terms, both in money and as shares of the regular price."""
         price = pl.col("regular_price")
-        columns = {"name": self.names, "regular_price": self.prices}
+        columns = {
+            "name": self.names,
+            "regular_price": self.prices,
+            "promoted_price": self.offer.prices,
+            "margin": self.margins,
+            "cut": self.cuts,
+            "cost": self.costs,
+        }
         return (
-            pl.DataFrame(columns | {"margin": self.margins, "cut": self.cuts})
+            pl.DataFrame(columns)
             .filter(self.own)
-            .with_columns(
-                margin_share=(pl.col("margin") / price).fill_nan(None),
-                cut_share=(pl.col("cut") / price).fill_nan(None),
-                promoted_price=price - pl.col("cut"),
-            )
+            .with_columns(margin_share=pl.col("margin") / price, cut_share=pl.col("cut") / price)
+            .fill_nan(None)
         )
-
-
-def _in_money(
-    amounts: Mapping[str, str], names: list[str], prices: Floats, own: Bools, option: str
-) -> Floats:
-    """NaN for a product with no amount. One given by name overrides one given by a pattern."""
-    money = np.full(len(prices), np.nan)
-    given: set[tuple[int, bool]] = set()
-    for pattern in sorted(amounts, key=lambda pattern: bool(named(pattern, names))):
-        number, is_share = read_amount(amounts[pattern])
-        by_name = bool(named(pattern, names))
-        for product in matching(pattern, names, option):
-            name, price = names[product], prices[product]
-            if not own[product]:
-                raise InputError(
-                    f"{option} covers {name!r}, which is not one of your own products. Add it to "
-                    f"--own, or leave it out of {option}."
-                )
-            if (product, by_name) in given:
-                raise InputError(f"{option} gives {name!r} two amounts. Keep one.")
-            if not is_share and 0 < abs(number) < _LEAST_BARE_SHARE * price:
-                raise InputError(
-                    f"{option} {pattern}={amounts[pattern]} is under 1% of the regular price of "
-                    f"{name!r}, {price:g}, which looks like a mix of cents and dollars. {_UNITS}"
-                )
-            given.add((product, by_name))
-            money[product] = number * price if is_share else number
-    return money

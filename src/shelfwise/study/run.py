@@ -10,6 +10,7 @@ from shelfwise.errors import InputError
 from shelfwise.posterior.answer import Answer
 from shelfwise.price.fit import fit_prices
 from shelfwise.promotion.evaluate import evaluate
+from shelfwise.promotion.from_data import fit_and_evaluate
 from shelfwise.promotion.options import Promotion
 from shelfwise.ratings.fit import fit_ratings
 from shelfwise.study.folder import check_folder, write_folder
@@ -33,16 +34,7 @@ def run(study: Study, out: Path | None = None, study_file: Path | None = None) -
             raise InputError(f"There is no file {path}.")
     if out is not None:
         check_folder(out, inputs)
-    model = ANALYSES[study.analysis].model
-    fit = (
-        _reopen(study, model)
-        if study.from_saved_fit
-        else _FITTERS[model](study.data, **study.options)
-    )
-    if isinstance(study.question, Promotion):
-        answer = evaluate(study.question, fit).answer()
-    else:
-        answer = fit.answer(**dict(study.question))
+    answer = _answer(study)
     if out is not None:
         write_folder(answer, out, inputs, study_text(study, out))
     return answer
@@ -52,6 +44,19 @@ def run_study(path: str | PathLike[str], out: str | PathLike[str] | None = None)
     """Run a study file. `out` takes the place of the folder that it names."""
     study, named = read_study(Path(path))
     return run(study, named if out is None else Path(out), Path(path))
+
+
+def _answer(study: Study) -> Answer:
+    model, question = ANALYSES[study.analysis].model, study.question
+    if study.from_saved_fit:
+        fit = _reopen(study, model)
+    elif isinstance(question, Promotion):
+        return fit_and_evaluate(question, study.data, **study.options).answer()
+    else:
+        fit = _FITTERS[model](study.data, **study.options)
+    if isinstance(question, Promotion):
+        return evaluate(question, fit).answer()
+    return fit.answer(**dict(question))
 
 
 def _reopen(study: Study, model: str) -> Any:

@@ -1,0 +1,87 @@
+"""What the panel shows before any model: its prices, raw shares and kinds of household."""
+
+import math
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from shelfwise.arrays import Floats
+from shelfwise.choice.panel import Panel
+from shelfwise.choice.variables import Variable
+
+_BANDS = np.array([0.55, 0.65, 0.75, 0.85, 0.95, 1.05, 1.15, 1.25])  # edges, over the median price
+_MOST_SEGMENTS = 4  # a trait with more distinct numbers than this is cut into thirds
+
+
+def tables(panel: Panel) -> dict[str, Any]:
+    """The fields of a `ChoiceFit` that need no sampling."""
+    seen, bands = [], []
+    for product, name in enumerate(panel.shelf.products):
+        trips = pl.DataFrame(
+            {
+                "household": panel.household,
+                "price": panel.prices[:, product],
+                "bought": panel.bought == product,
+            }
+        ).filter(panel.available[:, product])
+        label = pl.lit(name).alias("name")
+        seen.append(_prices_seen(trips).select(label, pl.all()))
+        bands.append(_price_bands(trips, panel.pricing.regular[product]).select(label, pl.all()))
+    known = panel.demographics
+    segments = [_segments(trait, known.values[trait.name]) for trait in known.traits]
+    return {
+        "prices_seen": pl.concat(seen),
+        "price_bands": pl.concat(bands),
+        "segments": pl.DataFrame(segments) if segments else None,
+    }
+
+
+def _prices_seen(trips: pl.DataFrame) -> pl.DataFrame:
+    """price, trips, purchases. Rounding bounds the rows, and joins 98.000002 to 98."""
+    return (
+        trips.group_by(pl.col("price").round_sig_figs(4))
+        .agg(trips=pl.len().cast(pl.Int64), purchases=pl.col("bought").sum().cast(pl.Int64))
+        .sort("price")
+    )
+
+
+def _price_bands(trips: pl.DataFrame, regular: float) -> pl.DataFrame:
+    """lowest_price, highest_price, mean_price, trips, share and its standard error `se`.
+
+    A household's trips are alike, so the error treats each household as one cluster.
+    """
+    band = np.searchsorted(regular * _BANDS * (1 + 1e-6), trips["price"].to_numpy())
+    rows = []
+    for part in (
+        trips.with_columns(band=band).sort("band", maintain_order=True).partition_by("band")
+    ):
+        prices, bought = part["price"].to_numpy(), part["bought"].to_numpy()
+        _, household = np.unique(part["household"].to_numpy(), return_inverse=True)
+        surplus = np.bincount(household, bought - bought.mean())
+        clusters, error = len(surplus), math.nan
+        if clusters > 1 and 0 < bought.mean() < 1:
+            error = math.sqrt(surplus @ surplus * clusters / (clusters - 1)) / len(bought)
+        rows.append((prices.min(), prices.max(), prices.mean(), len(bought), bought.mean(), error))
+    columns = ["lowest_price", "highest_price", "mean_price", "trips", "share", "se"]
+    return pl.DataFrame(rows, columns, orient="row").fill_nan(None)
+
+
+def _segments(trait: Variable, values: Floats) -> pl.Series:
+    """Each household's segment; null if its value is blank."""
+    known = ~np.isnan(values)
+    if trait.levels:
+        labels, places = list(trait.levels), values[known].astype(int)
+    else:
+        numbers = values[known]
+        tops = np.unique(numbers)
+        if len(tops) > _MOST_SEGMENTS:
+            tops = np.unique(np.quantile(numbers, [1 / 3, 2 / 3, 1], method="lower"))
+        places = np.searchsorted(tops, numbers)
+        lows = [numbers[places == place].min() for place in range(len(tops))]
+        labels = [
+            f"{top:,.10g}" if low == top else f"{low:,.10g} to {top:,.10g}"
+            for low, top in zip(lows, tops, strict=True)
+        ]
+    blank = pl.Series(trait.name, [None] * len(values), pl.String)
+    return blank.scatter(np.flatnonzero(known), pl.Series(labels)[places])

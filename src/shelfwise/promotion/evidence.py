@@ -1,0 +1,72 @@
+"""Is this an extrapolation? What the panel itself shows at and near the promoted prices."""
+
+import numpy as np
+import polars as pl
+
+from shelfwise.arrays import Floats
+from shelfwise.choice.fit import ChoiceFit
+from shelfwise.promotion.terms import Terms
+
+NEAR = 0.05  # of the regular price
+_FEWEST_TRIPS, _FEWEST_SHARE = 5, 0.005  # at or beyond a price, for it to count as seen
+
+
+def _seen(fit: ChoiceFit) -> dict[str, tuple[Floats, Floats]]:
+    """Each product's prices, in order, and the trips at each."""
+    parts = fit.prices_seen.partition_by("name", as_dict=True).items()
+    return {str(key[0]): (one["price"].to_numpy(), one["trips"].to_numpy()) for key, one in parts}
+
+
+def price_range(fit: ChoiceFit) -> tuple[Floats, Floats]:
+    """Each product's lowest and highest price, but for prices of 0 and a few stray trips."""
+    ends, names = np.full((2, fit.shelf.height), np.nan), fit.shelf["name"].to_list()
+    for name, (prices, trips) in _seen(fit).items():
+        prices, trips = prices[prices > 0], trips[prices > 0]
+        if len(prices):
+            few = min(max(_FEWEST_TRIPS, _FEWEST_SHARE * trips.sum()), trips.sum() / 2)
+            low, high = (np.searchsorted(counts.cumsum(), few) for counts in (trips, trips[::-1]))
+            ends[:, names.index(name)] = prices[low], prices[::-1][high]
+    return ends[0], ends[1]
+
+
+def regular_prices(terms: Terms, fit: ChoiceFit) -> pl.DataFrame:
+    """`differs` marks a median in use that is far from the most common price."""
+    seen, sold = _seen(fit), terms.sold
+    common = [prices[trips.argmax()] for prices, trips in map(seen.__getitem__, terms.named(sold))]
+    table = pl.DataFrame(
+        {
+            "name": terms.named(sold),
+            "regular_price": terms.prices[sold],
+            "promoted_price": terms.offer.prices[sold],
+            "median": fit.shelf["regular_price"].to_numpy()[sold],
+            "most_common": common,
+            # Where prices scatter, the most common one is an accident.
+            "most_common_share": [trips.max() / trips.sum() for _, trips in seen.values()],
+        },
+        nan_to_null=True,
+    )
+    median = pl.col("median")
+    return table.with_columns(supplied=pl.col("regular_price") != median).with_columns(
+        differs=~pl.col("supplied")
+        & ((pl.col("most_common") - median).abs() > NEAR * median)
+        & (pl.col("most_common_share") >= 0.1)
+    )
+
+
+def price_support(terms: Terms, fit: ChoiceFit) -> pl.DataFrame:
+    """For each promoted product: how many trips lie near its promoted price, or beyond it."""
+    seen, rows = _seen(fit), []
+    for product in np.flatnonzero(terms.promoted & ~terms.off_shelf):
+        name, price = terms.names[product], terms.offer.prices[product]
+        (prices, trips), within = seen[name], NEAR * terms.prices[product]
+        beyond = (prices - price) * (1 if terms.cuts[product] < 0 else -1) >= -1e-6 * price
+        near = np.abs(prices - price) <= within * (1 + 1e-6)
+        counts = (int(part.sum()) for part in (trips, trips[near], trips[beyond]))
+        rows.append((name, price, prices[0], prices[-1], within, *counts))
+    schema = {"name": str} | dict.fromkeys(["price", "lowest", "highest", "within"], float)
+    counted = dict.fromkeys(["trips", "trips_near", "trips_beyond"], int)
+    return pl.DataFrame(rows, schema | counted, orient="row")
+
+
+def of_promoted(table: pl.DataFrame, terms: Terms) -> pl.DataFrame:
+    return table.filter(pl.col("name").is_in(terms.named(terms.promoted)))
