@@ -10,6 +10,8 @@ import pydantic_core
 from shelfwise.posterior.intervals import nest_intervals
 
 if TYPE_CHECKING:
+    import altair
+
     from shelfwise.posterior.fit import Fit
 
 
@@ -62,3 +64,17 @@ class Answer:
 
     def to_dict(self) -> dict[str, Any]:
         return pydantic_core.from_json(self.to_json())
+
+    def charts(self) -> Mapping[str, "altair.LayerChart"]:
+        """The report's charts by name, as Altair objects to restyle or save."""
+        from shelfwise.report.notebook import Charts
+
+        return Charts(self)
+
+    def _repr_html_(self) -> str:
+        from shelfwise.report.notebook import as_html
+
+        return as_html(self)
+
+    def __repr__(self) -> str:
+        return f"<Answer to {self.analysis}, with the tables {', '.join(self.tables())}>"

@@ -1,6 +1,7 @@
 """What every fitted model holds and can do."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -14,6 +15,7 @@ from shelfwise.posterior.options import FitOptions
 from shelfwise.sampling.convergence import MAX_RHAT, MIN_ESS
 
 if TYPE_CHECKING:
+    import altair
     import xarray
 
 
@@ -81,6 +83,13 @@ class Fit(BaseModel):
         from shelfwise.posterior.storage import write_fit
 
         write_fit(self, Path(path))
+
+    def charts(self) -> Mapping[str, "altair.LayerChart"]:
+        """Those of its `answer`."""
+        return self.answer().charts()
+
+    def _repr_html_(self) -> str:
+        return self.answer()._repr_html_()
 
     def __repr__(self) -> str:
         state = "converged" if self.converged else "not converged"

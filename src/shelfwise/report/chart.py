@@ -132,7 +132,7 @@ class Axis(NamedTuple):
     def of(self, field: str, *values: pl.Series) -> Spec:
         """The encoding of a field. A log axis needs all the `values` on it, to place its ticks."""
         axis: Spec = {"format": self.form, "tickCount": 6, "labelOverlap": "greedy"}
-        scale: Spec = {"zero": self.zero, "nice": False} | ({} if self.zero else {"padding": 12})
+        scale: Spec = {"zero": True} if self.zero else {"zero": False, "nice": False, "padding": 12}
         if self.form.endswith("d"):
             axis["tickMinStep"] = 1
         if self.log:

@@ -96,6 +96,7 @@ def lines(
     mark: float | None = None,
     envelope: tuple[float, float] | None = None,
     height: int = 260,
+    stroke: float = 2,
 ) -> Chart:
     """`rows` has x and y, and may have a band from `low` to `high`, `observed` dots, and a `tip`.
 
@@ -116,7 +117,7 @@ def lines(
             layers.append(rule(channel, at, strokeDash=[4, 3]))
     if "low" in rows:
         layers.append(layer("area", _ranged(along, up) | tint, opacity=0.2))
-    layers.append(layer("line", {"x": along, "y": up} | tint, strokeWidth=2))
+    layers.append(layer("line", {"x": along, "y": up} | tint, strokeWidth=stroke))
     if "observed" in rows:
         dots = {"x": along, "y": up | {"field": "observed"}} | tip(rows)
         dots |= tint if "kind" in rows else {"color": {"value": INK}}
@@ -183,7 +184,7 @@ def histogram(
         layers.append(layer("rule", whiskers, color=INK, strokeWidth=2))
     if mark is not None:
         layers.append(rule("x", mark, strokeWidth=1.5))
-    return Chart(name, title, subtitle, bins, layers, 220)
+    return Chart(name, title, subtitle, bins, layers)
 
 
 def gains_and_losses(name: str, draws: Floats, x: Axis, *, title: str, subtitle: str) -> Chart:

@@ -1,22 +1,24 @@
 """The story of a price analysis."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from shelfwise.posterior.answer import Answer
-from shelfwise.report.story import Listing, Sections, Story, listing_of
+from shelfwise.report import effects, price_charts, price_checks, price_tables
+from shelfwise.report.story import KeyFigure, Listing, Part, Sections, Story
 from shelfwise.report.wording import (
-    NONE,
+    Format,
     chance,
     change,
     counted,
     item_name,
-    money,
-    number,
+    likely,
+    money_in,
     percent,
-    span,
+    some_of,
     whole,
 )
 
@@ -27,40 +29,42 @@ _VERDICT_WORDS = {"bargain": "a bargain", "fair": "fairly priced"}
 
 def tell(answer: Answer) -> Story:
     values, asked = answer.values, answer.evidence["asked"]
-    sentences, extras = list(_trust(answer)), list(_on_request(values))
-    if "collection" in values:
-        sentences.insert(0, _about_collection(values["collection"]))
+    money = money_in(answer.fit.options.currency)
+    said = [_about_collection(values["collection"], money)] if "collection" in values else []
+    listings: list[Listing]
     if asked is None:
-        tally = _tally(values["appraisals"], values["mispriced"]["each_by_chance"])
-        sentences.insert("collection" in values, tally)
-        return Story(
-            "Are these prices fair?",
-            sentences[0],
-            sentences[1:],
-            [*_extremes(values), *extras],
-            sections=lambda: Sections(
-                [*_extremes(values), *extras], _whole_range(values), sentences[1:]
-            ),
-        )
-
-    shown = asked.head(_LISTED)
-    if asked.height == 1:
-        headline, listings = _about_one(asked.row(0, named=True)), list(_reasons(values))
+        said.append(_tally(values["appraisals"], values["mispriced"]["each_by_chance"]))
+        listings = list(price_tables.extremes(values, money))
+        figures = _range_figures(values["appraisals"], values)
+    elif asked.height == 1:
+        row = asked.row(0, named=True)
+        said.insert(0, about_one(row, money))
+        listings = [price_tables.steps(values, money), price_tables.comparables(values, money, 3)]
+        figures = list(_item_figures(row, money))
     else:
-        title = "Appraisals" if shown.height == asked.height else f"The first {_LISTED} appraisals"
-        headline, listings = _tally(asked), [_appraisals(title, shown)]
-    details = [*_extremes(values), *_whole_range(values)]
+        said.insert(0, _tally(asked))
+        title = "Appraisals" if asked.height <= _LISTED else f"The first {_LISTED} appraisals"
+        listings = [price_tables.appraisals(title, asked.head(_LISTED), money)]
+        figures = _range_figures(asked, values)
     return Story(
-        "Is this price fair?",
-        headline,
-        sentences,
-        [*listings, *extras],
-        sections=lambda: Sections([*listings, *extras], details, sentences),
+        "Is this price fair?"
+        if asked is not None and len(asked) == 1
+        else "Are these prices fair?",
+        said[0],
+        [*said[1:], *_trust(values)],
+        [*listings, *price_tables.backtest(values)],
+        figures,
+        lambda: Sections(
+            answer=_answer(answer, said[1:], money),
+            why=_why(answer, money),
+            trust=[*_trust(values), *price_checks.trust(answer), *price_tables.backtest(values)],
+            data=price_checks.data(answer),
+        ),
     )
 
 
-def _about_one(row: Row) -> str:
-    fair = f"{money(row['fair_price'])} (90%: {span(row, 'fair_price', money)})"
+def about_one(row: Row, money: Format) -> str:
+    fair = f"{money(row['fair_price'])} ({likely(row, 'fair_price', money)})"
     caveat = (
         " It lies outside the range of the data, so this is an extrapolation."
         * row["outside_range"]
@@ -72,6 +76,28 @@ def _about_one(row: Row) -> str:
         f"At {money(row['price'])}, {item_name(row)} is {verdict}: items like it cost about "
         f"{fair}, and {chance(row['percentile'])} of them cost less.{caveat}"
     )
+
+
+def _item_figures(row: Row, money: Format) -> Iterator[KeyFigure]:
+    yield KeyFigure("Fair price", money(row["fair_price"]), likely(row, "fair_price", money))
+    if row["verdict"] is not None:
+        gap = f"{money(abs(row['gap']))} {'over' if row['gap'] > 0 else 'under'} the fair price"
+        yield KeyFigure("Asking price", money(row["price"]), gap)
+        cheaper = f"{chance(row['percentile'])} of such items cost less"
+        yield KeyFigure("Verdict", row["verdict"].capitalize(), cheaper)
+
+
+def _range_figures(appraisals: pl.DataFrame, values: Row) -> list[KeyFigure]:
+    verdicts = appraisals["verdict"].drop_nulls()
+    if verdicts.is_empty():
+        return []
+    bargains, dear = (int((verdicts == verdict).sum()) for verdict in ("bargain", "overpriced"))
+    held = percent(values["accuracy"]["coverage"])
+    return [
+        KeyFigure("Bargains", whole(bargains), "cheaper than 95% of items like them"),
+        KeyFigure("Overpriced", whole(dear), "dearer than 95% of items like them"),
+        KeyFigure("Known prices inside their interval", held, "90% is ideal"),
+    ]
 
 
 def _tally(appraisals: pl.DataFrame, by_chance: float | None = None) -> str:
@@ -88,7 +114,7 @@ def _tally(appraisals: pl.DataFrame, by_chance: float | None = None) -> str:
     )
 
 
-def _about_collection(collection: Row) -> str:
+def _about_collection(collection: Row, money: Format) -> str:
     sentence = (
         f"The collection's {counted(collection['items'], 'item')} cost "
         f"{money(collection['total_price'])}, against a fair "
@@ -100,123 +126,61 @@ def _about_collection(collection: Row) -> str:
             f"(90%: {change(premium.low)} to {change(premium.high)})."
         )
     if missing := collection["not_found"]:
-        more = f" and {len(missing) - 20:,} more" if len(missing) > 20 else ""
-        sentence += f" Not among the fitted items: {', '.join(missing[:20])}{more}."
+        sentence += f" Not among the fitted items: {some_of(missing)}."
     return sentence
 
 
-def _trust(answer: Answer) -> Iterator[str]:
-    accuracy, elpd = answer.values["accuracy"], answer.values["elpd_loo"]
+def _trust(values: Row) -> Iterator[str]:
+    accuracy, elpd = values["accuracy"], values["elpd_loo"]
     yield (
-        f"With each item left out in turn, the mean error in log price is "
-        f"{accuracy['mean_absolute_error']:.3f}, 90% intervals hold "
-        f"{percent(accuracy['coverage'])} of {counted(accuracy['items'], 'price')}, and the elpd "
-        f"is {elpd['estimate']:,.1f} (se {elpd['se']:,.1f})."
+        f"With each item left out in turn, 90% intervals hold {percent(accuracy['coverage'])} of "
+        f"{counted(accuracy['items'], 'price')}. The mean error in log price is "
+        f"{accuracy['mean_absolute_error']:.3f}, and the elpd is {elpd['estimate']:,.1f} "
+        f"(se {elpd['se']:,.1f})."
     )
-    if reference := answer.values["reference_money"]:
+    if reference := values["reference_money"]:
         yield (
             "Prices and fair prices are in the money of each item's own date; the typical price "
             f"and the real index are in that of {reference}."
         )
 
 
-def _appraisals(title: str, rows: pl.DataFrame) -> Listing:
-    columns = {
-        "Item": item_name,
-        "Verdict": lambda row: row["verdict"] or NONE,
-        "Price": lambda row: money(row["price"]),
-        "Fair price": lambda row: money(row["fair_price"]),
-        "90% interval": lambda row: span(row, "fair_price", money),
-        "Gap": lambda row: money(row["gap"]),
-    }
-    return listing_of(title, rows, columns, text_columns=2)
-
-
-def _extremes(values: Row) -> Iterator[Listing]:
-    for key, title in (("bargains", "Best bargains"), ("overpriced", "Most overpriced")):
-        if values[key].height:
-            yield _appraisals(title, values[key].head(_LISTED // 2))
-
-
-def _reasons(values: Row) -> Iterator[Listing]:
-    peers = {row["group"]: row for row in values["peers"].iter_rows(named=True)}
-
-    def described(row: Row) -> str:
-        group = peers.get(row["step"])
-        if group is None:
-            return row["value"]
-        size = "" if group["smaller"] is None else f", {percent(group['smaller'])} smaller"
-        return f"{row['value']} ({counted(group['peers'], 'item')}{size})"
-
-    steps = {
-        "Step": lambda row: row["step"],
-        "This item": described,
-        "Change": lambda row: change(row["factor"] - 1) if row["value"] else "",
-        "Price": lambda row: money(row["price"]),
-    }
-    yield listing_of("Why", values["steps"], steps, text_columns=2)
-    comparables = {
-        "Item": lambda row: item_name({**row, "id": row["comparable"]}),
-        "Details": lambda row: row["description"],
-        "Price": lambda row: money(row["price"]),
-    }
-    yield listing_of("Most like it", values["comparables"].head(3), comparables, text_columns=2)
-
-
-_ERRORS = {
-    "Items": lambda row: whole(row["items"]),
-    "Mean error": lambda row: f"{row['mean_absolute_error']:.3f}",
-    "Inside 90% interval": lambda row: percent(row["coverage"]),
-}
-_PREMIUM = {
-    "Premium": lambda row: change(row["premium"]),
-    "90% interval": lambda row: span(row, "premium", change),
-}
-
-
-def _on_request(values: Row) -> Iterator[Listing]:
-    if "backtest" in values:
-        period = {
-            "Period": lambda row: row["period"] + ("" if row["converged"] else " (not converged)")
-        }
-        yield listing_of("Each period from those before it", values["backtest"], period | _ERRORS)
-
-
-def _whole_range(values: Row) -> Iterator[Listing]:
-    for (group,), levels in values["premiums"].group_by("group", maintain_order=True):
-        columns = {str(group): lambda row: row["level"], "Items": lambda row: whole(row["items"])}
-        title = f"Premiums by {group}, against the average item"
-        if levels.height > _LISTED:
-            levels = pl.concat([levels.head(_LISTED // 2), levels.tail(_LISTED // 2)])
-            title += ": the highest and lowest"
-        yield listing_of(title, levels, columns | _PREMIUM)
-    if values["attributes"].height:
-        columns = {
-            "Attribute": lambda row: row["attribute"],
-            "Value": lambda row: f"{row['value']}, against {row['baseline']}",
-        }
-        yield listing_of(
-            "What each attribute is worth", values["attributes"], columns | _PREMIUM, 2
+def _answer(answer: Answer, sentences: list[str], money: Format) -> Iterator[Part]:
+    values, asked, currency = answer.values, answer.evidence["asked"], answer.fit.options.currency
+    if asked is None:
+        yield price_charts.all_items(values["appraisals"], currency)
+        yield from price_charts.extremes(values, currency)
+        ordered = values["appraisals"].sort("percentile", "gap", maintain_order=True)
+        yield price_tables.appraisals("Every item, from the best bargain", ordered, money)
+    elif asked.height == 1:
+        yield price_charts.one_item(asked.row(0, named=True), answer.evidence["density"], currency)
+    else:
+        yield price_charts.ranges("appraisals", asked, currency)
+        yield price_tables.appraisals("Appraisals", asked, money)
+    yield from sentences
+    if "collection" in values:
+        own = values["collection_items"].sort("percentile", maintain_order=True)
+        yield price_charts.collection(own, currency)
+        listing = price_tables.appraisals(
+            "The collection, from the best bargain", own, money, 1_000
         )
-    if (index := values["price_index"]) is not None:
-        columns = {
-            "Period": lambda row: row["period"],
-            "Index": lambda row: number(row["index"]),
-            "90% interval": lambda row: span(row, "index"),
-        }
-        if "real_index" in index.columns:
-            columns["In real terms"] = lambda row: number(row["real_index"])
-        every = -(-index.height // 15)
-        some = index.reverse().gather_every(every).reverse()
-        yield listing_of("Prices of like items over time, from 100", some, columns)
-    if values["shared_levels"].height:
-        columns = {
-            "Level": lambda row: f"{row['group']} {row['level']}",
-            "Found under": lambda row: f"{row['count']} levels of {row['within']}",
-        }
-        yield listing_of(
-            "Levels that span groups", values["shared_levels"].head(_LISTED), columns, 2
-        )
-    if "accuracy_by_size" in values:
-        sizes = {"Size": lambda row: f"{number(row['smallest'])} to {number(row['largest'])}"}
-        yield listing_of("Left-out errors by size", values["accuracy_by_size"], sizes | _ERRORS)
+        yield replace(listing, folded=True)
+
+
+def _why(answer: Answer, money: Format) -> Iterator[Part]:
+    values, asked, options = answer.values, answer.evidence["asked"], answer.evidence["options"]
+    if asked is not None:
+        first = asked.row(0, named=True)
+        if asked.height > 1:
+            yield f"The first item, {item_name(first)}, shows how a fair price is built up."
+        yield price_charts.steps(price_tables.first_steps(values), options.currency)
+        yield from price_checks.among_peers(answer)
+        if (like := price_tables.comparables(values, money)).rows:
+            yield like
+    measure = price_charts.PREMIUM
+    yield from effects.attribute_parts(values["attributes"], measure, options.size)
+    for group, levels in effects.by_group(values["premiums"]):
+        yield from effects.level_parts(group, levels, measure)
+    yield from price_charts.slopes(values["premiums"], options.size)
+    if (index := values["price_index"]) is not None and index.height > 1:
+        yield price_charts.over_time(index, options.time)

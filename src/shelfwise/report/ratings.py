@@ -1,105 +1,87 @@
 """The story of a ratings analysis."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from shelfwise.posterior.answer import Answer
 from shelfwise.posterior.intervals import Interval
-from shelfwise.report.story import Listing, Sections, Story, listing_of
+from shelfwise.report import effects, ratings_checks
+from shelfwise.report import ratings_charts as charts
+from shelfwise.report import ratings_tables as tables
+from shelfwise.report.story import KeyFigure, Listing, Part, Sections, Story
 from shelfwise.report.wording import (
-    NONE,
     Format,
     chance,
     counted,
     item_name,
-    money,
-    number,
+    likely,
+    money_in,
     percent,
+    signed,
+    some_of,
     span,
     stars,
     whole,
 )
 
 Row = Mapping[str, Any]
-Columns = dict[str, Callable[[Row], str]]
-_LISTED = 10
 _FEW = 5
 
 
 def tell(answer: Answer) -> Story:
-    values = answer.values
+    values, money = answer.values, money_in(answer.fit.options.currency)
     ordered = values["items"].sort("rating", descending=True, maintain_order=True)
-    best, top = ordered.row(0, named=True), ordered.head(_LISTED)
-    leader = (
-        f"Of {counted(ordered.height, 'item')}, {item_name(best)} has the highest expected rating, "
-        f"{stars(best['rating'])} (90%: {span(best, 'rating', stars)}); its true rank is likely "
-        f"{span(best, 'rank', whole)}."
-    )
-    if ordered.height > 1 and ordered["rating"][1] == best["rating"]:
-        leader = (
-            f"No item stands out: {(ordered['rating'] == best['rating']).sum():,} of "
-            f"{ordered.height:,} share the highest expected rating, {stars(best['rating'])} "
-            f"(90%: {span(best, 'rating', stars)}). To rank items by their own votes, give --id."
-        )
-    sentences = [*_about_versus(values), leader, *_on_request(values), *_trust(answer)]
-    ranking = _RANKING | {f"In top {values['top']}": _cell("chance_top", chance)}
+    said = [*_about_versus(values), _about_leader(ordered), *_on_request(values)]
     return Story(
         "How good is it really?",
-        sentences[0],
-        sentences[1:],
-        [*_requested(values), listing_of("Highest rated", top, ranking), *_for_money(values)],
-        sections=lambda: Sections(
-            [*_requested(values), *_about_items(ordered)],
-            _reasons(values),
-            [*sentences[1:], *_checks(values)],
+        said[0],
+        [*said[1:], *_trust(answer)],
+        list(_requested(values)) or list(_overview(values, ordered, money)),
+        list(_figures(values, ordered)),
+        lambda: Sections(
+            answer=_answer(answer, ordered, said[1:], money),
+            why=_why(answer, money),
+            trust=[*_trust(answer), *ratings_checks.trust(answer)],
+            data=ratings_checks.data(answer),
         ),
     )
-
-
-def _signed(value: float) -> str:
-    return f"{round(value, 2) + 0.0:+.2f}"
-
-
-def _cell(name: str, form: Format | Callable[[str], str] = str) -> Callable[[Row], str]:
-    return lambda row: NONE if row[name] is None else form(row[name])
-
-
-def _estimate(heading: str, name: str, form: Format = stars) -> Columns:
-    return {heading: _cell(name, form), "90% interval": lambda row: span(row, name, form)}
 
 
 def _with_interval(interval: Interval, form: Format) -> str:
     return f"{form(interval.median)} (90%: {form(interval.low)} to {form(interval.high)})"
 
 
-_VOTES: Columns = {
-    "Item": item_name,
-    "Votes": _cell("count", whole),
-    "Mean": _cell("observed", stars),
-}
-_RANKING = _VOTES | _estimate("Expected", "rating") | {"Rank": lambda row: span(row, "rank", whole)}
+def _about_leader(ordered: pl.DataFrame) -> str:
+    best = ordered.row(0, named=True)
+    rating = f"{stars(best['rating'])} ({likely(best, 'rating', stars)})"
+    if (tied := (ordered["rating"] == best["rating"]).sum()) > 1:
+        return (
+            f"No item stands out: {tied:,} of {ordered.height:,} share the highest expected "
+            f"rating, {rating}. To rank items by their own votes, give --id."
+        )
+    return (
+        f"Of {counted(ordered.height, 'item')}, {item_name(best)} has the highest expected rating, "
+        f"{rating}; its true rank is likely {span(best, 'rank', whole)}."
+    )
 
 
 def _about_versus(values: Row) -> Iterator[str]:
     if "versus" in values and values["versus"].height == 1:
         pair = values["versus"].row(0, named=True)
-        one, other = (
-            item_name(values["items"].row(by_predicate=pl.col("id") == pair[key], named=True))
-            for key in ("id", "other")
-        )
+        one, other = (tables.name_of(values, pair[key]) for key in ("id", "other"))
         yield (
             f"The chance that {one} is better than {other} is {chance(pair['chance_better'])}: the "
-            f"difference is {_signed(pair['difference'])} "
-            f"(90%: {span(pair, 'difference', _signed)})."
+            f"difference is {signed(pair['difference'])} "
+            f"(90%: {span(pair, 'difference', signed)})."
         )
 
 
 def _not_found(summary: Row) -> str:
     missing = summary["not_found"]
-    more = f" and {len(missing) - 20:,} more" if len(missing) > 20 else ""
-    return f" Not among those rated: {', '.join(missing[:20])}{more}." if missing else ""
+    return f" Not among those rated: {some_of(missing)}." if missing else ""
 
 
 def _on_request(values: Row) -> Iterator[str]:
@@ -109,16 +91,16 @@ def _on_request(values: Row) -> Iterator[str]:
             f"The collection's {counted(collection['items'], 'item')} rate "
             f"{_with_interval(collection['rating'], stars)} on average, and beat "
             f"{percent(collection['percentile'].median)} of all items."
-            + (f" Beside the others that is {_with_interval(lead, _signed)}." if lead else "")
+            + (f" Beside the others that is {_with_interval(lead, signed)}." if lead else "")
             + _not_found(collection)
         )
     if outside := values.get("outside"):
         general = outside["correlation_in_general"]
         ours = "expected ratings" if outside["of"] == "item" else f"effects of {outside['of']}"
         yield (
-            f"{outside['score']} correlates {_with_interval(outside['correlation'], _signed)} with "
+            f"{outside['score']} correlates {_with_interval(outside['correlation'], signed)} with "
             f"{outside['matched']:,} {ours}. For others like them it could be from "
-            f"{_signed(general.low)} to {_signed(general.high)}.{_not_found(outside)}"
+            f"{signed(general.low)} to {signed(general.high)}.{_not_found(outside)}"
         )
 
 
@@ -143,109 +125,90 @@ def _trust(answer: Answer) -> Iterator[str]:
     )
 
 
+def _figures(values: Row, ordered: pl.DataFrame) -> Iterator[KeyFigure]:
+    if "versus" in values and values["versus"].height == 1:
+        for key in values["versus"]["id", "other"].row(0):
+            row = ordered.row(by_predicate=pl.col("id") == key, named=True)
+            yield KeyFigure(item_name(row), stars(row["rating"]), likely(row, "rating", stars))
+    else:
+        best = ordered.row(0, named=True)
+        yield KeyFigure("Highest rating", stars(best["rating"]), likely(best, "rating", stars))
+        yield KeyFigure(
+            "Votes", whole(int(ordered["count"].sum())), f"for {counted(len(ordered), 'item')}"
+        )
+    middle = ordered.row(ordered.height // 2, named=True)
+    yield KeyFigure("The median item", stars(middle["rating"]), likely(middle, "rating", stars))
+
+
 def _requested(values: Row) -> Iterator[Listing]:
-    if (rows := values.get("predictions")) is not None:
-        title = f"Predictions ({min(rows.height, _LISTED)} of {rows.height:,})"
-        columns = {"Item": item_name, **_estimate("Expected", "rating")}
-        yield listing_of(title, rows.head(_LISTED), columns)
-    if (rows := values.get("versus")) is not None and rows.height > 1:
-        columns = {
-            "Item": _cell("id"),
-            "Against": _cell("other"),
-            "Chance better": _cell("chance_better", chance),
-            **_estimate("Difference", "difference", _signed),
-        }
-        yield listing_of("Head to head", rows, columns, text_columns=2)
+    if "predictions" in values:
+        yield tables.predictions(values["predictions"], _FEW if "steps" in values else 2 * _FEW)
+    if "versus" in values and values["versus"].height > 1:
+        yield tables.head_to_head(values["versus"])
     if "steps" in values:
-        columns = {
-            "Step": _cell("step"),
-            "Value": _cell("value"),
-            "Change": lambda row: "" if row["step"] == "typical item" else _signed(row["change"]),
-            **_estimate("Rating", "rating"),
-        }
-        for (key,), rows in values["steps"].group_by("id", maintain_order=True):
-            item = values["items"].row(by_predicate=pl.col("id") == key, named=True)
-            yield listing_of(f"Step by step: {item_name(item)}", rows, columns, text_columns=2)
+        yield from tables.steps(values)
 
 
-def _ends(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows if rows.height <= 2 * _FEW else pl.concat([rows.head(_FEW), rows.tail(_FEW)])
-
-
-def _about_items(ordered: pl.DataFrame) -> Iterator[Listing]:
-    if ordered.height > _LISTED:
-        yield listing_of("Lowest rated", ordered.reverse().head(_FEW), _RANKING)
-        by_votes = _ends(ordered.sort("count", "id"))
-        yield listing_of("The least and the most rated: few votes are shrunk", by_votes, _RANKING)
-    if "divisiveness" in ordered.columns:
-        columns = _VOTES | {"sd of votes": _cell("spread", stars)}
-        columns |= _estimate("Spread (typical: 1)", "divisiveness")
-        rows = _ends(ordered.sort("divisiveness", descending=True, maintain_order=True))
-        yield listing_of("The most and the least divisive", rows, columns)
-
-
-def _for_money(values: Row) -> Iterator[Listing]:
+def _overview(values: Row, ordered: pl.DataFrame, money: Format) -> Iterator[Listing]:
+    yield tables.ranking("Highest rated", ordered.head(charts.LISTED), values["top"])
     if values["value_for_money"] is not None:
-        columns: Columns = {
-            "Item": item_name,
-            "Price": _cell("price", money),
-            "Expected": _cell("rating", stars),
-            **_estimate("Above usual", "above_usual", _signed),
-        }
-        money_of = f", in money of {values['reference_money']}" if values["reference_money"] else ""
-        title = f"Best and worst for the price{money_of}"
-        yield listing_of(title, _ends(values["value_for_money"]), columns)
+        yield tables.for_money(values, money, each=3)
 
 
-def _reasons(values: Row) -> Iterator[Listing]:
-    effect = _estimate("Effect", "effect", _signed)
-    tables = {
-        name: rows for (name,), rows in values["groups"].group_by("group", maintain_order=True)
-    }
-    for name, rows in tables.items():
-        columns = {name: _cell("level"), "Items rated": _cell("items", whole), **effect}
-        yield listing_of(f"Best and worst by {name}, all else equal", _ends(rows), columns)
+def _answer(
+    answer: Answer, ordered: pl.DataFrame, said: list[str], money: Format
+) -> Iterator[Part]:
+    values = answer.values
+    lead = [charts.rivals(values)] if "versus" in values else []
+    first, *rest = *lead, charts.leaders(ordered, values)
+    yield first
+    if lead and values["versus"].height > 1:
+        yield tables.head_to_head(values["versus"])
+    yield from said
+    yield from rest
+    if ordered.height > charts.LISTED:
+        yield charts.laggards(ordered, values)
+    yield tables.ranking("The ranking", ordered, values["top"])
+    if "predictions" in values:
+        yield charts.predictions(values)
+        yield replace(tables.predictions(values["predictions"]), folded=True)
+    if "collection" in values:
+        yield charts.collection(values)
+        own = tables.ranking("The collection", values["collection_items"], values["top"], 1_000)
+        yield replace(own, folded=True)
+    if "outside" in values:
+        yield charts.outside(values)
+    if values["value_for_money"] is not None:
+        yield charts.for_money(values, answer.fit.options.currency)
+        yield replace(tables.for_money(values, money), folded=True)
+    if "divisiveness" in ordered:
+        yield replace(tables.divisive(ordered), folded=True)
+
+
+def _why(answer: Answer, money: Format) -> Iterator[Part]:
+    values, options = answer.values, dict(answer.fit.options)
+    if "steps" in values:
+        yield from charts.steps(values)
+        yield from (replace(listing, folded=True) for listing in tables.steps(values))
+    yield from charts.shrinkage(values)
+    attributes = _priced(values["attributes"], options["price"], money)
+    yield from effects.attribute_parts(attributes, charts.EFFECT, None)
+    for group, levels in effects.by_group(values["groups"]):
+        yield from effects.level_parts(group, levels, charts.EFFECT)
     if values["raters"] is not None and values["raters"].height:
-        columns = {"Rater": _cell("level"), "Items rated": _cell("items", whole), **effect}
-        yield listing_of(
-            "The most lenient and the harshest raters", _ends(values["raters"]), columns
-        )
-    if values["attributes"].height:
-        columns = {name.title(): _cell(name) for name in ("attribute", "value", "baseline")}
-        title = "What each attribute adds, all else equal"
-        yield listing_of(title, values["attributes"], columns | effect, text_columns=3)
-    if "collection_items" in values:
-        yield listing_of(
-            "The collection's best and worst", _ends(values["collection_items"]), _RANKING
-        )
+        yield from effects.level_parts(options["rater"], values["raters"], charts.EFFECT)
+    if values["trend"] is not None and values["trend"].height > 1:
+        yield charts.over_time(values, options["time"])
 
 
-def _checks(values: Row) -> Iterator[Listing]:
-    means = {"Items": _cell("items", whole), "Mean": _cell("observed", stars)}
-    means |= _estimate("Fitted", "fitted")
-    if values["trend"] is not None:
-        columns = {"Period": _cell("period"), **means, "Typical item": _cell("typical", stars)}
-        yield listing_of("Ratings over time", values["trend"], columns)
-        columns = {"Period": _cell("period")}
-        for place, level in enumerate(values["scale"], start=1):
-            columns[level["level"]] = _observed_and_fitted(place)
-        yield listing_of(
-            "Each level's share over time: observed (fitted)", values["trend"], columns
-        )
-    for (name,), rows in values["bands"].group_by("by", maintain_order=True):
-        columns = {name: lambda row: f"{_amount(row['from'])} to {_amount(row['to'])}"}
-        yield listing_of(f"Ratings by {name}", rows, columns | means)
-    columns = {"Level": _cell("level"), "Observed": _cell("observed", percent)}
-    columns |= _estimate("Fitted", "fitted", percent)
-    yield listing_of(
-        "Each level's share of the average item's votes", values["star_shares"], columns
+def _priced(attributes: pl.DataFrame, price: str | None, money: Format) -> pl.DataFrame:
+    """With the values of the price column written as money."""
+    is_price = pl.col("attribute").eq_missing(pl.lit(price))
+    return attributes.with_columns(
+        pl.when(is_price)
+        .then(pl.col(name).cast(float, strict=False).map_elements(money, pl.String))
+        .otherwise(name)
+        .fill_null(pl.col(name))
+        .alias(name)
+        for name in ("value", "baseline")
     )
-
-
-def _amount(value: float) -> str:
-    return whole(value) if value.is_integer() else number(value)
-
-
-def _observed_and_fitted(place: int) -> Callable[[Row], str]:
-    observed, fitted = f"observed_share_{place}", f"fitted_share_{place}"
-    return lambda row: f"{percent(row[observed])} ({percent(row[fitted])})"

@@ -35,7 +35,7 @@ def _numbered(labels: Sequence[str], keys: Sequence[object] | None = None) -> pl
 
 def _named(field: str = "label", **look: object) -> Spec:
     axis = {"labelExpr": "substring(datum.value, 5)", "labelLimit": 0, "ticks": False}
-    axis |= {"domain": False, **look}
+    axis |= {"domain": False, "labelPadding": 8, **look}
     return {"field": field, "type": "nominal", "title": None, "axis": axis}
 
 
@@ -73,10 +73,11 @@ def intervals(
     legend |= {marker[1]: INK if by_kind else ORANGE} if marker else {}
     tint = colour(legend, None if by_kind else estimate) if by_kind or marker else {"value": BLUE}
     along = x.of("value", *rows.select(pl.selectors.numeric().cast(float)))
-    row: Spec = {"y": _named()} | tip(rows)
+    row: Spec = {"y": _named(grid=True)} | tip(rows)
     step = {"step": _STEP}
     if paired:
         row["yOffset"] = {"field": "kind", "type": "nominal", "sort": None}
+        row["y"]["scale"] = {"paddingInner": 0.4, "paddingOuter": 0.3}
         step = {"step": 12}  # for each kind in a row
 
     line = row | {"x": along | {"field": "low"}, "x2": {"field": "high"}, "color": tint}
@@ -89,6 +90,16 @@ def intervals(
         dots = row | {"x": along | {"field": "marker"}, "color": colour(legend, marker[1])}
         layers.append(layer("point", dots, shape="diamond", size=80, opacity=1))
     return Chart(name, title, subtitle, rows, layers, step, wide=True)
+
+
+def bars(
+    name: str, labels: Sequence[str], values: pl.Series, x: Axis, *, title: str, subtitle: str
+) -> Chart:
+    """For counts, which have no interval."""
+    rows = pl.DataFrame({"label": _numbered(labels), "value": values})
+    at = {"y": _named(), "x": x._replace(zero=True).of("value")}
+    layers = [layer("bar", at, color=BLUE, opacity=0.9, size=13)]
+    return Chart(name, title, subtitle, rows, layers, {"step": _STEP}, wide=True)
 
 
 def waterfall(name: str, steps: pl.DataFrame, x: Axis, *, title: str, subtitle: str) -> Chart:
@@ -106,7 +117,7 @@ def waterfall(name: str, steps: pl.DataFrame, x: Axis, *, title: str, subtitle: 
     )
     along = x.of("end", *rows.select(pl.selectors.numeric().cast(float)))
     along["scale"] |= {"padding": 62}  # room for the text
-    row = {"y": _named()} | tip(rows)
+    row = {"y": _named(grid=True)} | tip(rows)
     bars = row | {"x": along, "x2": {"field": "start"}}
     bars["color"] = colour({"raises": BLUE, "lowers": ORANGE}) | {"legend": None}
     text = row | {"x": along | {"field": "right"}, "text": {"field": "text", "type": "nominal"}}

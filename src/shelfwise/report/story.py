@@ -8,7 +8,7 @@ import polars as pl
 
 from shelfwise.report.chart import Chart
 
-MOST_ROWS = 10_000  # of one table: more would make a page too heavy to send
+MOST_ROWS = 7_000  # of one table: more would make a page too heavy to send
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Listing:
     rows: Sequence[Sequence[str]]
     text_columns: int = 1  # the rest are numbers, and align right
     note: str = ""
+    folded: bool = False  # on a page, until it is clicked: for one that a chart sums up
 
 
 def listing_of(

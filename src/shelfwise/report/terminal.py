@@ -12,7 +12,7 @@ from rich.text import Text
 
 from shelfwise.errors import printable
 from shelfwise.posterior.answer import Answer
-from shelfwise.report import telling
+from shelfwise.report import comparison, diagnostics, telling
 from shelfwise.report.story import Listing
 
 _LONGEST_NOTE = 600  # characters; the JSON and the page have it whole
@@ -58,18 +58,18 @@ def show(answer: Answer) -> None:
     console.print()
     for sentence in story.sentences:
         _say(console, sentence)
-    _say(console, telling.rows_sentence(answer.fit))
-    _say(console, telling.sampling_sentence(answer.fit))
+    _say(console, diagnostics.rows_sentence(answer.fit))
+    _say(console, diagnostics.sampling_sentence(answer.fit))
     for warning in answer.warnings:
         _say(console, f"Note: {textwrap.shorten(warning, _LONGEST_NOTE)}", "yellow")
 
 
-def show_comparison(comparison: pl.DataFrame, scales: pl.DataFrame) -> None:
+def show_comparison(models: pl.DataFrame, scales: pl.DataFrame) -> None:
     console = _console()
-    _say(console, telling.comparison_sentence(comparison), "bold")
-    _list(console, telling.comparison_listing(comparison))
+    _say(console, comparison.comparison_sentence(models), "bold")
+    _list(console, comparison.comparison_listing(models))
     if scales.height:
-        _list(console, telling.scales_listing(scales))
+        _list(console, comparison.scales_listing(scales))
 
 
 def show_heading(heading: str) -> None:

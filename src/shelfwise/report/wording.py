@@ -41,7 +41,7 @@ def with_currency(title: str, currency: str) -> str:
 
 
 def percent(value: float | None) -> str:
-    return NONE if value is None else f"{100 * value:.{1 if 0 < abs(value) < 0.095 else 0}f}%"
+    return NONE if value is None else f"{100 * value:,.{1 if 0 < abs(value) < 0.095 else 0}f}%"
 
 
 def change(value: float) -> str:
@@ -53,18 +53,34 @@ def chance(value: float) -> str:
     return "under 1%" if value < 0.01 else "over 99%" if value > 0.99 else f"{value:.0%}"
 
 
+def signed(value: float) -> str:
+    return f"{round(value, 2) + 0.0:+.2f}"
+
+
 def whole(value: float) -> str:
     return f"{value:,.0f}"
 
 
-def stars(value: float) -> str:
+def hundredths(value: float) -> str:
     return f"{value:.2f}"
+
+
+stars = hundredths
 
 
 def span(row: Mapping[str, Any], name: str, form: Format = number) -> str:
     """The interval in a table's `name_low` and `name_high`."""
     low, high = row[f"{name}_low"], row[f"{name}_high"]
     return NONE if low is None else f"{form(low)} to {form(high)}"
+
+
+def likely(row: Mapping[str, Any], name: str, form: Format = number) -> str:
+    return f"90%: {span(row, name, form)}"
+
+
+def some_of(names: Sequence[str], most: int = 5) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def counted(count: int, noun: str) -> str:

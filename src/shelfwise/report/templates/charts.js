@@ -14,21 +14,22 @@ const drawChart = (() => {
     const sized = structuredClone(spec);
     Object.assign(sized, { width, padding: 2, background: "transparent" });
     sized.autosize = { type: "fit-x", contains: "padding" };
-    if (width >= NARROW) return sized;
-    sized.config.legend.columns = width < 400 ? 3 : 4;
-    if (spec.height.step) {
-      const paired = spec.layer.some((layer) => layer.encoding.yOffset);
-      sized.height.step += paired ? 4 : 14;
-      for (const { encoding } of sized.layer.filter((layer) => layer.encoding.y?.axis)) {
-        Object.assign(encoding.y.axis, {
-          labelAlign: "left",
-          labelBaseline: "bottom",
-          labelPadding: 0,
-          labelOffset: paired ? 0 : -8,
-          bandPosition: paired ? 0 : 0.5,
-        });
-        if (paired) encoding.y.scale = { paddingInner: 0.4, paddingOuter: 0.4 };
-      }
+    const encodings = sized.layer.map((layer) => layer.encoding);
+    const names = encodings.find((one) => one.color?.legend)?.color.scale.domain ?? [];
+    const room = (name) => 7 * name.length + 26;
+    if (names.reduce((sum, name) => sum + room(name), 60) > width) {
+      sized.config.legend.columns = Math.max(1, Math.floor((width - 60) / Math.max(...names.map(room))));
+    }
+    const rows = encodings.filter((one) => one.y?.type === "nominal");
+    if (!spec.height.step || !rows.length) return sized;
+
+    const distinct = ({ field }) => new Set(spec.data.values.map((row) => row[field])).size;
+    const { y, yOffset } = rows[0];
+    const step = spec.height.step * (yOffset ? distinct(yOffset) + 1 : 1);
+    sized.height = distinct(y) * (width < NARROW ? step + 14 : step);
+    for (const row of width < NARROW ? rows : []) {
+      const labelOffset = yOffset ? 2 - step / 3 : -7;
+      Object.assign(row.y.axis, { labelAlign: "left", labelBaseline: "bottom", labelPadding: 0, labelOffset });
     }
     return sized;
   }
