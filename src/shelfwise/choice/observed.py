@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from shelfwise.arrays import Floats
+from shelfwise.arrays import Bools, Floats, Ints
 from shelfwise.choice.panel import Panel
 from shelfwise.choice.variables import Variable
 
 _BANDS = np.array([0.55, 0.65, 0.75, 0.85, 0.95, 1.05, 1.15, 1.25])  # edges, over the median price
+_Z = 1.6449  # standard errors to each end of a 90% interval
 _MOST_SEGMENTS = 4  # a trait with more distinct numbers than this is cut into thirds
 
 
@@ -47,24 +48,33 @@ def _prices_seen(trips: pl.DataFrame) -> pl.DataFrame:
 
 
 def _price_bands(trips: pl.DataFrame, regular: float) -> pl.DataFrame:
-    """lowest_price, highest_price, mean_price, trips, share and its standard error `se`.
-
-    A household's trips are alike, so the error treats each household as one cluster.
-    """
+    """lowest_price, highest_price, mean_price, trips, the `share` bought and its error `se`."""
     band = np.searchsorted(regular * _BANDS * (1 + 1e-6), trips["price"].to_numpy())
     rows = []
-    for part in (
-        trips.with_columns(band=band).sort("band", maintain_order=True).partition_by("band")
-    ):
-        prices, bought = part["price"].to_numpy(), part["bought"].to_numpy()
-        _, household = np.unique(part["household"].to_numpy(), return_inverse=True)
-        surplus = np.bincount(household, bought - bought.mean())
-        clusters, error = len(surplus), math.nan
-        if clusters > 1 and 0 < bought.mean() < 1:
-            error = math.sqrt(surplus @ surplus * clusters / (clusters - 1)) / len(bought)
-        rows.append((prices.min(), prices.max(), prices.mean(), len(bought), bought.mean(), error))
-    columns = ["lowest_price", "highest_price", "mean_price", "trips", "share", "se"]
-    return pl.DataFrame(rows, columns, orient="row").fill_nan(None)
+    for place in np.unique(band):
+        household, prices, bought = (column.to_numpy() for column in trips.filter(band == place))
+        ends = prices.min(), prices.max(), prices.mean(), len(prices)
+        rows.append((*ends, *_share(bought, household)))
+    columns = "lowest_price highest_price mean_price trips share share_low share_high se"
+    return pl.DataFrame(rows, columns.split(), orient="row").fill_nan(None)
+
+
+def _share(bought: Bools, household: Ints) -> tuple[float, float, float, float]:
+    """With Wilson's 90% interval and the standard error.
+
+    A household's trips are alike, so they count as one cluster.
+    """
+    share = float(bought.mean())
+    surplus = np.bincount(np.unique(household, return_inverse=True)[1], bought - share)
+    clusters = len(surplus)
+    effective, error = float(clusters), math.nan
+    if clusters > 1 and surplus.any():
+        error = math.sqrt(surplus @ surplus * clusters / (clusters - 1)) / len(bought)
+        effective = min(share * (1 - share) / error**2, len(bought))
+    pull = _Z**2 / effective
+    reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = ((share + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))
+    return share, low, high, error
 
 
 def _segments(trait: Variable, values: Floats) -> pl.Series:

@@ -17,11 +17,11 @@ def demo_answers(seed: int) -> Iterator[tuple[str, sw.Answer]]:
     yield "How good is it really? (simulated data)", _marked(ratings.answer())
 
     panel = sw.simulate_choices(seed=seed)
-    choices = sw.fit_choices(panel.data, seed=seed, **panel.options)
     deal = sw.Promotion(
         own=("Birch",), margins={"Birch": "40%"}, cut={"Birch": "15%"}, volume=50_000
     )
-    yield "Will this promotion pay? (simulated data)", _marked(sw.evaluate(deal, choices).answer())
+    result = sw.fit_and_evaluate(deal, panel.data, seed=seed, **panel.options)
+    yield "Will this promotion pay? (simulated data)", _marked(result.answer())
 
 
 def _marked(answer: sw.Answer) -> sw.Answer:

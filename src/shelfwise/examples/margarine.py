@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,23 @@ DEAL = sw.Promotion(
     cut={"Pk_Stk": "20%"},
     volume=200_000,
 )
+# Terms that are ours, and not the exercise's. Blue Bonnet is given the margin of Parkay's sticks.
+OTHER_TERMS = {
+    "5% off sticks": DEAL.replace(cut={"Pk_Stk": "5%"}),
+    "20% off tubs": DEAL.replace(cut={"Pk_Tub": "20%"}),
+    "20% off Blue Bonnet, for its maker": DEAL.replace(
+        own="BB_Stk", margins={"BB_Stk": "0.25"}, cut={"BB_Stk": "20%"}
+    ),
+    "The retailer pays half": DEAL.replace(retailer_funding="50%"),
+    "The same, with a 2,000 slot fee": DEAL.replace(retailer_funding="50%", fixed_cost=2000),
+    "70% reaches the shelf": DEAL.replace(pass_through="70%"),
+    "Blue Bonnet matches": DEAL.replace(rival_match="BB_Stk"),
+    "Three trips": DEAL.replace(promoted_trips=3),
+    "House sticks at 0.57": DEAL.replace(regular_prices={"Hse_Stk": "0.57"}),
+    "Households weighed by trips": DEAL.replace(weigh_by_trips=True),
+    "A 5% rise on sticks": DEAL.replace(cut={}, rise={"Pk_Stk": "5%"}),
+    "Tubs off the shelf": DEAL.replace(cut={}, off_shelf="Pk_Tub"),
+}
 MAIN = "hierarchical + loyalty"
 PUBLISHED = {
     "pooled": {"price": -6.41, "share_gain": 0.18, "cannibalised": 0.076},
@@ -47,11 +65,26 @@ PUBLISHED = {
 }
 
 
-def read_panel() -> pl.DataFrame:
-    """R's bayesm codes a choice as its place among the price columns."""
+def _table(name: str) -> Any:
     import rdata  # slow to import
 
-    table = rdata.read_rda(fetch("margarine", "margarine.rda"))["margarine"]["choicePrice"]
+    return rdata.read_rda(fetch("margarine", "margarine.rda"))["margarine"][name]
+
+
+def read_households() -> pl.DataFrame:
+    table = _table("demos")
+    return pl.DataFrame(
+        {
+            "hhid": table["hhid"].to_numpy(int),
+            "income": table["Income"].to_numpy(float),  # thousands of dollars
+            "family size": table["Fam_Size"].to_numpy(int),
+        }
+    )
+
+
+def read_panel() -> pl.DataFrame:
+    """R's bayesm codes a choice as its place among the price columns."""
+    table = _table("choicePrice")
     products = [str(column).removeprefix("P") for column in table.columns[2:]]
     return pl.DataFrame(
         {
@@ -83,6 +116,7 @@ def fit_published(model: str = MAIN, seed: int = 1) -> sw.ChoiceFit:
         first_purchase=False,
         specification=specification,
         seed=seed,
+        currency="$",
     )
 
 
@@ -98,8 +132,9 @@ def _figures(model: str, result: sw.Evaluation) -> Iterator[tuple[str, float, fl
 
 def run(published: bool, seed: int) -> sw.Answer:
     if not published:
-        fit = sw.fit_choices(read_panel(), household="hhid", choice="choice", seed=seed)
-        return sw.evaluate(DEAL, fit).answer()
+        columns = {"household": "hhid", "choice": "choice", "demographics": read_households()}
+        result = sw.fit_and_evaluate(DEAL, read_panel(), **columns, seed=seed, currency="$")
+        return result.answer().adding(scenarios=sw.compare_promotions(OTHER_TERMS, result.fit))
 
     fits = {model: fit_published(model, seed) for model in PUBLISHED}
     deal = DEAL.replace(equal_weights=True)

@@ -1,7 +1,7 @@
 """Will this promotion pay?"""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -23,6 +23,7 @@ from shelfwise.promotion.reading import read_terms
 from shelfwise.promotion.response import market_for, respond
 from shelfwise.promotion.robustness import Robustness, check_models
 from shelfwise.promotion.targeting import Targeting, target
+from shelfwise.promotion.terms import Terms
 from shelfwise.promotion.verdict import Verdict, chance_error, effective_draws, verdict_of
 
 
@@ -131,7 +132,14 @@ class Evaluation:
 
     @cached_property
     def best(self) -> search.Action:
-        return search.best_action(self.depth_curve, self.accounts, self._needs_verdict(), self.fit)
+        best = search.best_action(self.depth_curve, self.accounts, self._needs_verdict(), self.fit)
+        if not best.products or self.fit.companions is None:
+            return best
+        terms, chosen = self.accounts.terms, self
+        if not best.as_proposed:
+            terms = terms.at_depth(np.isin(terms.names, best.products), best.depth)
+            chosen = _evaluated(terms, self.fit, self.market)
+        return replace(best, fails_under=chosen.robustness.dissent if chosen.robustness else ())
 
     @cached_property
     def share_for_cost(self) -> pl.DataFrame:
@@ -163,11 +171,20 @@ class Evaluation:
     def answer(self, brief: bool = False) -> Answer:
         """A brief answer leaves out all that needs more than the one scenario."""
         values = self._figures() | self._echo()
+        drawn: dict[str, Any] = {"profit_draws": self.profit_draws}
         if not brief:
             values |= self._context()
             if self.verdict is not None:
                 values |= self._advice()
-        return Answer("promo", self.fit, values, self.notes, {"profit_draws": self.profit_draws})
+                drawn["chance_curves"] = thresholds.chance_curves(self.accounts)
+        return Answer("promo", self.fit, values, self.notes, drawn)
+
+    def charts(self) -> Mapping[str, Any]:
+        """Those of its `answer`."""
+        return self.answer().charts()
+
+    def _repr_html_(self) -> str:
+        return self.answer()._repr_html_()
 
     def _figures(self) -> dict[str, Any]:
         pays = self.probability_pays
@@ -218,7 +235,7 @@ class Evaluation:
             values |= dict(zip(keys, self.targeting, strict=True))
         if self.robustness is not None and self.fit.companions is not None:
             values["models"], sample = self.robustness.models, self.fit.companions.sample
-            values["models_households"] = len(sample or self.market.households)
+            values["models_sample"] = len(sample) if sample else None
             if self.robustness.pooled_breakdown is not None:
                 values["pooled_breakdown"] = self.robustness.pooled_breakdown
         return values
@@ -242,7 +259,10 @@ def evaluate(promotion: Promotion, fit: ChoiceFit) -> Evaluation:
         raise InputError(f"A promotion needs a fit of choices, not a {type(fit).__name__}.")
     names, medians = fit.shelf["name"].to_list(), fit.shelf["regular_price"].to_numpy()
     terms = read_terms(promotion, names, medians, fit.attributes, fit.offer().attributes)
-    market = market_for(promotion, fit)
+    return _evaluated(terms, fit, market_for(promotion, fit))
+
+
+def _evaluated(terms: Terms, fit: ChoiceFit, market: Market) -> Evaluation:
     accounts = Accounts(terms, *respond(market, [terms], each_trip=True))
     effective = effective_draws(accounts.profit, len(fit.posterior.draws))
     return Evaluation(fit, market, accounts, effective)

@@ -22,6 +22,11 @@ class Robustness(NamedTuple):
     models: pl.DataFrame  # the main one first
     pooled_breakdown: pl.DataFrame | None  # part, expected, pooled
 
+    @property
+    def dissent(self) -> tuple[str, ...]:
+        """The models with the opposite verdict. The pooled one is known to mislead."""
+        return tuple(name for name in self.models.filter(holds=False)["model"] if name != POOLED)
+
 
 class _Run(NamedTuple):
     accounts: Accounts

@@ -33,6 +33,7 @@ class Action:
     probability_pays: float | None
     on_edge: bool = False  # of the prices seen, so that going further might pay more
     as_proposed: bool = False
+    fails_under: tuple[str, ...] = ()  # companion models by which it should not be run
 
 
 def depth_curve(terms: Terms, fit: ChoiceFit, market: Market) -> pl.DataFrame:

@@ -9,6 +9,8 @@ from shelfwise.arrays import Floats
 from shelfwise.posterior.intervals import central, interval_columns
 from shelfwise.promotion.accounts import Accounts, has_one_sign
 
+_STEPS = 60
+
 
 class Lever(NamedTuple):
     now: float | None  # None if the promoted products differ in it
@@ -70,3 +72,18 @@ def what_it_takes(accounts: Accounts) -> pl.DataFrame:
     numbers = ["now", "break_even", "break_even_low", "break_even_high", "clears_bar"]
     schema = {"lever": str, "direction": str, **dict.fromkeys(numbers, float), "possible": bool}
     return pl.DataFrame(rows, schema)
+
+
+def chance_curves(accounts: Accounts) -> pl.DataFrame:
+    """The `chance` of a profit at each `value` of each `lever`, over the range where it moves."""
+    tables = [pl.DataFrame(schema={"lever": str, "value": float, "chance": float})]
+    for name, lever in levers(accounts).items():
+        if (ties := lever.ties()) is None:
+            continue
+        ends = np.r_[np.quantile(ties, [0.01, 0.99]), [] if lever.now is None else lever.now]
+        low, high = np.clip([ends.min(), ends.max()], max(lever.least, 0), lever.most)
+        if low < high < 1e100:
+            values = np.linspace(low, high, _STEPS)
+            chances = (lever.at_zero + values[:, None] * lever.slope > 0).mean(axis=1)
+            tables.append(pl.DataFrame({"lever": name, "value": values, "chance": chances}))
+    return pl.concat(tables)
