@@ -61,7 +61,7 @@ def run(published: bool, seed: int) -> sw.Answer:
         ("elpd, time model (likewise)", -51_276, time.elpd_loo["estimate"]),
     ]
     fits = {"full model": full, "time model": time}
-    return full.answer().adding(
+    return full.answer(explain=[FALCON], collection=fetch("lego", COLLECTION)).adding(
         comparison=sw.compare(fits),
         scales=sw.compare_scales(fits),
         published=beside_published(figures),

@@ -107,11 +107,10 @@ def layer(mark: str, encoding: Spec, rows: pl.DataFrame | None = None, **look: A
     return {"mark": {"type": mark, **look}, "encoding": encoding, **own}
 
 
-def colour(kinds: Mapping[str, str], kind: str | None = None) -> Spec:
-    """By the column `kind`, or as the one `kind` named. `kinds` gives each its colour."""
+def colour(kinds: Mapping[str, str], column: str = "kind") -> Spec:
+    """By a column of kinds, to each of which `kinds` gives a colour."""
     scale = {"domain": list(map(printable, kinds)), "range": list(kinds.values())}
-    source = {"field": "kind"} if kind is None else {"datum": printable(kind)}
-    return source | {"type": "nominal", "scale": scale, "legend": {"symbolOpacity": 1}}
+    return {"field": column, "type": "nominal", "scale": scale, "legend": {"symbolOpacity": 1}}
 
 
 def coloured(kinds: Sequence[str]) -> dict[str, str]:

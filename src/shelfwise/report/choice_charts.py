@@ -140,7 +140,7 @@ def replicas(table: pl.DataFrame) -> Chart:
         Axis("Share of such offers that were bought", form="~%", zero=True),
         title=f"Simulated purchases match the real ones for {inside} of "
         f"{counted(table.height, 'kind')} of offer",
-        subtitle="Lines hold 90% of the model’s simulations of the same trips. Counts are of offers.",
+        subtitle="Lines hold 90% of the model’s simulations of the same offers.",
         estimate="simulated",
         marker=("observed", "real"),
     )

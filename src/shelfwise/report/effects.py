@@ -146,6 +146,6 @@ def replicated(name: str, bins: pl.DataFrame, x: Axis, what: str, note: str = ""
         x,
         Axis("Items", form=",d"),
         title=f"Simulated {what} match the real ones in {inside} of {counted(bins.height, 'band')}",
-        subtitle=f"Bars count {counted(int(bins['count'].sum()), 'real item')}. Lines hold 90% of the "
-        f"model’s simulations of them. {note}".strip(),
+        subtitle=f"Bars count {counted(int(bins['count'].sum()), 'real item')}. Lines hold 90% "
+        f"of the model’s simulations of them. {note}".strip(),
     )

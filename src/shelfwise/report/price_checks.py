@@ -15,7 +15,7 @@ from shelfwise.report.wording import change, counted, money_in, percent
 
 _LISTED = 10
 _LEAST_PEERS = 3
-_ROUND = "The model knows nothing of round prices, which crowd some bands."
+_ROUND = "The model knows nothing of round prices, which may crowd some bands."
 
 
 def _fit(answer: Answer) -> PriceFit:

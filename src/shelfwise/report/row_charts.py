@@ -67,11 +67,13 @@ def intervals(
         value=column,
         low=f"{column}_low",
         high=f"{column}_high",
-        **({"marker": marker[0]} if marker else {}),
     )
+    if marker:
+        rows = rows.with_columns(marker=table[marker[0]], marker_kind=pl.lit(marker[1]))
+        rows = rows if by_kind else rows.with_columns(kind=pl.lit(estimate))
     legend = dict(kinds or coloured(rows["kind"].to_list())) if by_kind else {estimate: BLUE}
     legend |= {marker[1]: INK if by_kind else ORANGE} if marker else {}
-    tint = colour(legend, None if by_kind else estimate) if by_kind or marker else {"value": BLUE}
+    tint = colour(legend) if by_kind or marker else {"value": BLUE}
     along = x.of("value", *rows.select(pl.selectors.numeric().cast(float)))
     row: Spec = {"y": _named(grid=True)} | tip(rows)
     step = {"step": _STEP}
@@ -82,12 +84,12 @@ def intervals(
 
     line = row | {"x": along | {"field": "low"}, "x2": {"field": "high"}, "color": tint}
     layers = [
-        *([] if mark is None else [rule("x", mark, strokeDash=[4, 3])]),
+        *([] if mark is None else [rule("x", mark, color=GREY, opacity=0.7)]),
         layer("rule", line, strokeWidth=3, opacity=0.5, strokeCap="round"),
         layer("point", row | {"x": along, "color": tint}, filled=True, size=75, opacity=1),
     ]
     if marker:
-        dots = row | {"x": along | {"field": "marker"}, "color": colour(legend, marker[1])}
+        dots = row | {"x": along | {"field": "marker"}, "color": colour(legend, "marker_kind")}
         layers.append(layer("point", dots, shape="diamond", size=80, opacity=1))
     return Chart(name, title, subtitle, rows, layers, step, wide=True)
 
