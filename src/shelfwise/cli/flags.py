@@ -9,7 +9,7 @@ from cyclopts import Group, Parameter
 from pydantic.fields import FieldInfo
 
 from shelfwise.posterior.options import FitOptions
-from shelfwise.study.study import Analysis
+from shelfwise.study.study import Analysis, Split
 
 _NOT_FLAGS = {"specification"}  # too deep for a command line; study files take it
 
@@ -17,23 +17,20 @@ _NOT_FLAGS = {"specification"}  # too deep for a command line; study files take 
 def flags_of(analysis: Analysis) -> list[inspect.Parameter]:
     """Every flag is optional and arrives as text: the models check them, and know the defaults."""
     fields: Mapping[str, FieldInfo] = analysis.fields
-    model, question, reading = (
+    model, question, reading, split = (
         Group(title, sort_key=place)
-        for place, title in enumerate(["Model", "Question", "Reading and sampling"])
+        for place, title in enumerate(["Model", "Question", "Reading and sampling", "Many at once"])
     )
     # The most particular model's options come first.
-    owners = [*analysis.options.__mro__, analysis.question]
+    owners = [*analysis.options.__mro__, analysis.question, Split]
     names = [name for owner in owners for name in inspect.get_annotations(owner) if name in fields]
+    groups = {
+        **dict.fromkeys(analysis.question.model_fields, question),
+        **dict.fromkeys(FitOptions.model_fields, reading),
+        **dict.fromkeys(Split.model_fields, split),
+    }
     return [
-        _flag(
-            name,
-            fields[name],
-            reading
-            if name in FitOptions.model_fields
-            else question
-            if name in analysis.question.model_fields
-            else model,
-        )
+        _flag(name, fields[name], groups.get(name, model))
         for name in dict.fromkeys(names)
         if name not in _NOT_FLAGS
     ]

@@ -4,19 +4,23 @@ import inspect
 import os
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import App, CycloptsError, Parameter
 
 from shelfwise.cli.flags import flags_of
+from shelfwise.cli.output import (
+    BAD_INPUT,
+    INTERRUPTED,
+    print_error,
+    print_json,
+    show_answer,
+    show_categories,
+)
 from shelfwise.errors import InputError, printable
-from shelfwise.study.study import ANALYSES, Study
-
-if TYPE_CHECKING:
-    from shelfwise.posterior.answer import Answer
-
-BAD_INPUT, NOT_CONVERGED, INTERRUPTED = 2, 3, 130
+from shelfwise.study.study import ANALYSES, Split, Study
 
 Json = Annotated[bool, Parameter(negative=(), help="Print the result as JSON, and nothing else.")]
 Out = Annotated[Path | None, Parameter(help="A folder for the report, JSON, tables and saved fit.")]
@@ -37,28 +41,20 @@ app = App(
 )
 
 
-def _show(answer: "Answer", json: bool) -> int:
-    from shelfwise.report.terminal import show
+def _run(study: Study, json: bool, out: Path | None, study_file: Path | None = None) -> int:
+    if study.split.by is None:
+        from shelfwise.study.run import run
 
-    if json:
-        _print_json(answer.to_json())
-    else:
-        show(answer)
-    return 0 if answer.converged else NOT_CONVERGED
+        return show_answer(run(study, out, study_file), json)
+    from shelfwise.study.categories import run_categories
 
-
-def _print_json(text: str) -> None:
-    sys.stdout.buffer.write(text.encode() + b"\n")
-    sys.stdout.flush()
+    return show_categories(run_categories(study, out, study_file), json)
 
 
 def _analysis_command(analysis: str) -> Callable[..., int]:
     def command(data: Data, /, *, json: Json = False, out: Out = None, **flags: Any) -> int:
         given = {name: value for name, value in flags.items() if value is not None}
-        study = Study.of(analysis, data, given)
-        from shelfwise.study.run import run
-
-        return _show(run(study, out), json)
+        return _run(Study.of(analysis, data, given), json, out)
 
     common = list(inspect.signature(command).parameters.values())[:-1]
     parameters = [*common, *flags_of(ANALYSES[analysis])]
@@ -72,11 +68,23 @@ for _place, (_name, _analysis) in enumerate(ANALYSES.items()):
 
 
 @app.command
-def run(study: Path, /, *, json: Json = False, out: Out = None) -> int:
+def run(
+    study: Path,
+    /,
+    *,
+    json: Json = False,
+    out: Out = None,
+    scheduler: Annotated[
+        str | None, Parameter(help=Split.model_fields["scheduler"].description)
+    ] = None,
+) -> int:
     """Run the analysis that a TOML file describes."""
-    from shelfwise.study.run import run_study
+    from shelfwise.study.study_file import read_study
 
-    return _show(run_study(study, out), json)
+    described, named = read_study(study)
+    if scheduler is not None:
+        described = replace(described, split=described.split.replace(scheduler=scheduler))
+    return _run(described, json, out or named, study)
 
 
 @app.command
@@ -88,7 +96,7 @@ def compare(*fits: Path, json: Json = False) -> int:
     loaded = {str(path): shelfwise.load(path) for path in fits}
     models, scales = shelfwise.compare(loaded), shelfwise.compare_scales(loaded)
     if json:
-        _print_json(f'{{"models": {models.write_json()}, "scales": {scales.write_json()}}}')
+        print_json(f'{{"models": {models.write_json()}, "scales": {scales.write_json()}}}')
     else:
         show_comparison(models, scales)
     return 0
@@ -115,7 +123,7 @@ def example(
     answer = EXAMPLES[name](published, seed)
     if out is not None:
         write_folder(answer, out)
-    return _show(answer, json)
+    return show_answer(answer, json)
 
 
 @app.command
@@ -128,7 +136,7 @@ def demo(*, seed: Seed = 1, out: Out = None) -> int:
     status = 0
     for heading, answer in demo_answers(seed):
         show_heading(heading)
-        status = max(status, _show(answer, json=False))
+        status = max(status, show_answer(answer, json=False))
         if out is not None:
             write_folder(answer, out / answer.analysis)
             print(f"Report: {printable(str(out / answer.analysis / 'report.html'))}")
@@ -140,7 +148,7 @@ def run_command(arguments: Sequence[str]) -> int:
     try:
         return app(arguments) or 0
     except (InputError, CycloptsError) as error:
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        print_error(str(error))
         return BAD_INPUT
     except KeyboardInterrupt:
         print("Stopped.", file=sys.stderr)

@@ -1,6 +1,6 @@
 """The output folder. A run replaces what an earlier run wrote there, and nothing else."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
@@ -46,16 +46,23 @@ def write_folder(
     study: str | None = None,
 ) -> None:
     """Write the report, the JSON, the tables and the fit, as `--out` does."""
+    contents = folder_contents(answer) | ({} if study is None else {"study.toml": study.encode()})
+    replace_contents(Path(folder), contents, inputs)
+
+
+def folder_contents(answer: Answer) -> dict[str, bytes]:
     from shelfwise.posterior.storage import to_bytes  # xarray is slow to import
 
-    folder = Path(folder)
-    contents = {
+    return {
         "report.html": render_page(answer).encode(),
         "result.json": answer.to_json().encode(),
         "fit.nc": to_bytes(answer.fit),
-        **{f"{name}.csv": _csv(table) for name, table in answer.tables().items()},
-        **({} if study is None else {"study.toml": study.encode()}),
+        **{f"{name}.csv": to_csv(table) for name, table in answer.tables().items()},
     }
+
+
+def replace_contents(folder: Path, contents: Mapping[str, bytes], inputs: Sequence[Path]) -> None:
+    """Put these files in the place of all that an earlier run wrote."""
     check_folder(folder, inputs, contents)
     earlier = _earlier(folder)
     listing = "\n".join(sorted({*contents, *earlier})).encode()
@@ -67,7 +74,15 @@ def write_folder(
         write_together(folder, {_LISTING: "\n".join(sorted(contents)).encode()})
 
 
-def _csv(table: pl.DataFrame) -> bytes:
+def remove_contents(folder: Path, inputs: Sequence[Path]) -> None:
+    """Remove what an earlier run wrote, and the folder too if that leaves it empty."""
+    replace_contents(folder, {}, inputs)
+    (folder / _LISTING).unlink()
+    if not any(folder.iterdir()):
+        folder.rmdir()
+
+
+def to_csv(table: pl.DataFrame) -> bytes:
     """Safe to open in a spreadsheet, which would run a leading = and garble unmarked UTF-8."""
     text = table.with_columns(
         pl.col(pl.String).str.replace(r"^(\s*[=+\-@]|[\t\r])", "'$1")

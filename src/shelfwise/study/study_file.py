@@ -54,4 +54,5 @@ def study_text(study: Study, folder: Path) -> str:
         name: value for name, value in study.question if name in study.question.model_fields_set
     }
     given = {"analysis": study.analysis, "data": study.data, **study.options, **question}
+    given["by"] = study.split.by  # but no scheduler: opening a folder's study must send no data
     return tomli_w.dumps({key: plain(value) for key, value in given.items() if value is not None})

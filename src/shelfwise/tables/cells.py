@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from shelfwise.arrays import Ints
 from shelfwise.tables.labels import fold
 
 # Missing where a number, date or flag is due. As labels these are text like any other.
@@ -28,6 +29,15 @@ class Typed:
     units: pl.Series | None = None  # the currency or percent sign, where there is one
     note: str | None = None  # completes "Column X ..."
 
+    def take(self, rows: Ints | pl.Series) -> "Typed":
+        def remarks(series: pl.Series | None) -> pl.Series | None:
+            some = series.gather(rows) if series is not None and series.count() else None
+            return some if some is not None and some.count() else None
+
+        return Typed(
+            self.values.gather(rows), remarks(self.problems), remarks(self.units), self.note
+        )
+
 
 def by_distinct(text: pl.Series, read: Callable[[pl.Series], Typed]) -> Typed:
     """Read each distinct cell once, in lower case and with missing values as nulls."""
@@ -35,11 +45,7 @@ def by_distinct(text: pl.Series, read: Callable[[pl.Series], Typed]) -> Typed:
     tidy = fold(distinct)
     typed = read(tidy.set(tidy.is_in(MISSING).fill_null(False), None))
     rows = text.replace_strict(distinct, pl.int_range(len(distinct), eager=True))
-
-    def spread(series: pl.Series | None) -> pl.Series | None:
-        return series.gather(rows) if series is not None and series.count() else None
-
-    return Typed(typed.values.gather(rows), spread(typed.problems), spread(typed.units), typed.note)
+    return typed.take(rows)
 
 
 def where(mask: pl.Series, text: str) -> pl.Series:

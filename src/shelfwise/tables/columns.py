@@ -1,6 +1,6 @@
 """A file's columns by name. Each is typed once, when first asked for, by all of its rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
@@ -10,7 +10,7 @@ from shelfwise.arrays import Ints
 from shelfwise.errors import InputError, nearest_match
 from shelfwise.tables.cells import MISSING, Typed, as_text, read_flags, where
 from shelfwise.tables.dates import TIME, digits_as_dates, is_date, read_dates, serial_dates
-from shelfwise.tables.grid import Grid
+from shelfwise.tables.extract import Extract
 from shelfwise.tables.labels import fold, respellings, stripped
 from shelfwise.tables.numbers import (
     Convention,
@@ -41,13 +41,12 @@ def _once(method: Callable[["Columns", str], T]) -> Callable[["Columns", str], T
 class Columns:
     """The data rows of one file, shared by every view of it. Methods take actual names."""
 
-    def __init__(
-        self, grid: Grid, names: Sequence[str | None], kept: Ints, options: TableOptions
-    ) -> None:
+    def __init__(self, extract: Extract, options: TableOptions) -> None:
+        grid = extract.grid
         self.file, self.options = grid.name, options
-        self.row_numbers = kept + grid.first_row
+        self.row_numbers, self.item_numbers = extract.row_numbers, extract.item_numbers
         self.notes = list(grid.notes)
-        self.memory: dict[tuple[str, str], Any] = {}
+        self.memory: dict[tuple[str, str], Any] = dict(extract.settled)
         self._cells: dict[str, pl.Series] = {}
         self._stored: dict[str, pl.Series] = {}
         self._clashes: set[str] = set()
@@ -55,10 +54,9 @@ class Columns:
         self._checks: dict[str, Callable[[Ints], None]] = {}
         self.names: list[str] = []
         self._separator = grid.separator or ("," if grid.stored is None else None)
-        rows = kept if len(kept) < len(grid.cells) else slice(None)
-        cells, stored = grid.cells[rows], None if grid.stored is None else grid.stored[rows]
+        cells, stored = grid.cells, grid.stored
         twins: dict[str, list[int]] = {}
-        for position, name in enumerate(names):
+        for position, name in enumerate(grid.header):
             if name or (is_plain(column := cells[:, position]) and as_text(column).count()):
                 twins.setdefault(name or f"column {position + 1}", []).append(position)
         for name, positions in twins.items():

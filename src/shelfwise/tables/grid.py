@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 import polars as pl
@@ -28,6 +28,12 @@ class Grid:
     stored: pl.DataFrame | None = None  # a workbook's true numbers, beside their text in `cells`
     field_counts: Callable[[], Ints] | None = None  # the cells written in each row of a text file
     notes: tuple[str, ...] = ()
+
+    def take(self, rows: Ints) -> "Grid":
+        """The rows at these rising positions, once their alignment has been checked."""
+        some = rows if len(rows) < len(self.cells) else slice(None)
+        stored = None if self.stored is None else self.stored[some]
+        return replace(self, cells=self.cells[some], stored=stored, field_counts=None)
 
 
 def find_header(name: str, cells: pl.DataFrame, wanted: Sequence[str]) -> tuple[int, int]:

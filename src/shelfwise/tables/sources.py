@@ -14,12 +14,13 @@ import polars as pl
 from shelfwise.errors import InputError, nearest_match
 from shelfwise.tables import limits
 from shelfwise.tables.delimited import read_delimited
+from shelfwise.tables.extract import Extract
 from shelfwise.tables.grid import Grid
 
 if TYPE_CHECKING:
     import pandas
 
-Source: TypeAlias = Union[str, os.PathLike[str], pl.DataFrame, "pandas.DataFrame"]
+Source: TypeAlias = Union[str, os.PathLike[str], pl.DataFrame, "pandas.DataFrame", Extract]
 
 _FRAME = "the data frame"
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

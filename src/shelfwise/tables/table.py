@@ -11,12 +11,13 @@ from shelfwise.errors import InputError
 from shelfwise.tables import expressions
 from shelfwise.tables.cells import Typed
 from shelfwise.tables.columns import Columns
+from shelfwise.tables.extract import Extract
 from shelfwise.tables.labels import merges, single_spaced
 from shelfwise.tables.options import TableOptions
 from shelfwise.tables.rows import sort_rows
 from shelfwise.tables.sources import Source, open_grid
 
-__all__ = ["WHERE_REASON", "Source", "Table", "read_table"]
+__all__ = ["WHERE_REASON", "Source", "Table", "read_extract", "read_table"]
 
 WHERE_REASON = "excluded by --where"
 
@@ -43,6 +44,11 @@ class Table:
     def row_numbers(self) -> Ints:
         """Each row's number as a spreadsheet shows it; for a frame, from 1."""
         return self._columns.row_numbers[self._rows]
+
+    @property
+    def item_numbers(self) -> Ints:
+        """Each row's place among all the file's data rows, from 1."""
+        return self._columns.item_numbers[self._rows]
 
     @property
     def notes(self) -> list[str]:
@@ -155,20 +161,29 @@ def read_table(source: Source, options: TableOptions, wanted: Sequence[str] = ()
 
     `wanted` are column names, stems or forms such as 'log(A)'. They help to find the header.
     """
+    extract = source if isinstance(source, Extract) else read_extract(source, options, wanted)
+    columns, count = Columns(extract, options), len(extract.row_numbers)
+    for formula in options.derive:
+        expressions.derive(formula, columns)
+    return Table(columns, np.arange(count), count + len(extract.dropped), extract.dropped)
+
+
+def read_extract(source: Source, options: TableOptions, wanted: Sequence[str]) -> Extract:
+    """All of a source's data rows, untyped."""
     grid = open_grid(source, options.sheet, [*wanted, *expressions.names_in(options)])
     names = single_spaced(pl.Series(grid.header, dtype=pl.String)).to_list()
     kept, others, notes = sort_rows(grid, names)
-    columns = Columns(grid, names, kept, options)
     if grid.first_row > 2:
-        columns.note(
-            f"The header of {grid.name} is row {grid.first_row - 1}; all above is skipped."
+        notes.insert(
+            0, f"The header of {grid.name} is row {grid.first_row - 1}; all above is skipped."
         )
-    columns.notes.extend(notes)
-    for formula in options.derive:
-        expressions.derive(formula, columns)
     listings = (_listing(rows + grid.first_row, reason) for reason, rows in others.items())
-    dropped = pl.concat(listings).sort("row")
-    return Table(columns, np.arange(len(kept)), len(kept) + len(dropped), dropped)
+    return Extract(
+        replace(grid.take(kept), header=names, notes=(*grid.notes, *notes)),
+        kept + grid.first_row,
+        np.arange(1, len(kept) + 1),
+        pl.concat(listings).sort("row"),
+    )
 
 
 def _listing(rows: Ints, reason: str) -> pl.DataFrame:
