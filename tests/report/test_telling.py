@@ -5,6 +5,7 @@ from itertools import chain
 
 import polars as pl
 import pytest
+from rich.console import Console
 
 import shelfwise as sw
 from shelfwise.report import choice_charts, terminal
@@ -147,3 +148,21 @@ def test_the_choice_check_counts_what_it_fits():
         {"offer": ["a", "b"], "offers": [10, 2000], "observed": [0.2, 0.9], "fitted": 0.2}
     ).with_columns(fitted_low=0.1, fitted_high=0.3)
     assert "for 1 of 2 kinds" in choice_charts.replicas(table).title
+
+
+@pytest.mark.parametrize("width", [40, 60, 80])
+def test_a_narrow_terminal_cuts_no_figure(width, capsys):
+    row = ["A rather long name", "USD 1,115,240", "USD 803,922 to USD 1,547,116", "-USD 765,240"]
+    terminal._list(Console(width=width), Listing("Dear", ["Item", "Fair", "Range", "Gap"], [row]))
+    shown = capsys.readouterr().out
+    assert all(figure in shown for figure in ("1,115,240", "803,922", "1,547,116", "765,240"))
+
+
+def test_a_free_alternative_does_not_set_the_headline():
+    panel = sw.simulate_choices(60, 6, 3)
+    fit = sw.fit_choices(panel.data, **panel.options | {"intercepts": False, "pooled": True})
+    products = pl.DataFrame({"name": ["1", "2"], "regular_price": [0.0, 7.0], "share": [0.9, 0.1]})
+    ends = {f"elasticity{end}": pl.Series([0, -4.3], dtype=float) for end in ("", "_low", "_high")}
+    answer = fit.answer().adding(products=products.with_columns(**ends))
+    assert "At 7.00, an alternative" in tell(answer).headline
+    assert "elasticity of -4.30" in tell(answer).headline

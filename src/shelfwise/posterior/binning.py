@@ -35,8 +35,8 @@ def edges_of(values: Floats, log: bool = False, most: int = _BINS) -> Floats:
 def histogram(values: Floats, log: bool = False, replicas: Floats | None = None) -> pl.DataFrame:
     """The `count` from each `start` to its `end`.
 
-    With `replicas` (replica, value), `low` and `high` hold 90% of their counts. Their values beyond
-    the outer bins count as in those.
+    With `replicas` (replica, value), `expected` is their mean count, and `low` and `high` hold 90%.
+    Their values beyond the outer bins count as in those.
     """
     edges = edges_of(values, log, _BINS if replicas is None else _BANDS)
 
@@ -45,7 +45,8 @@ def histogram(values: Floats, log: bool = False, replicas: Floats | None = None)
 
     table = {"start": edges[:-1], "end": edges[1:], "count": counts(values)}
     if replicas is not None:
-        _, table["low"], table["high"] = central(np.array([counts(one) for one in replicas]))
+        again = np.array([counts(one) for one in replicas])
+        table["expected"], (_, table["low"], table["high"]) = again.mean(axis=0), central(again)
     return pl.DataFrame(table)
 
 

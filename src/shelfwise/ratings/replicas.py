@@ -20,7 +20,7 @@ _MOST_ROWS = 10_000
 class Replicas(NamedTuple):
     means: pl.DataFrame  # a histogram of the items' mean votes, with the range of the replicas'
     spreads: pl.DataFrame  # the same, of the sd of each item's votes
-    residuals: pl.DataFrame  # votes, and `residual`: the mean's gap from the replicas', in their sd
+    residuals: pl.DataFrame  # votes, `expected` mean, and the real one's `residual` in sds
 
 
 def replicate(fit: Rated) -> Replicas:
@@ -44,7 +44,9 @@ def replicate(fit: Rated) -> Replicas:
 
     scatter = means.std(axis=1, ddof=1)
     residual = (mean - means.mean(axis=1)) / np.where(scatter > 1e-9, scatter, np.nan)
-    table = pl.DataFrame({"votes": observed.sum(axis=1), "residual": residual}).drop_nans()
+    table = pl.DataFrame(
+        {"votes": observed.sum(axis=1), "expected": means.mean(axis=1), "residual": residual}
+    ).drop_nans()
     return Replicas(histogram(mean, replicas=means.T), histogram(spread, replicas=spreads.T), table)
 
 

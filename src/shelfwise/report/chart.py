@@ -31,6 +31,7 @@ PALETTE = (BLUE, ORANGE, GREEN, PINK, AMBER, SKY, INK, GREY)
 
 Spec = dict[str, Any]
 _WIDTH = 560  # pixels, where no page sets it
+_TICKS = 6
 _LOOK = {
     "font": "system-ui, Helvetica, Arial, sans-serif",
     "aria": False,  # a caption describes the chart; this would describe each of its dots
@@ -48,6 +49,7 @@ _LOOK = {
         "tickColor": "#C5CBD3",
         "labelSeparation": 6,
     },
+    "axisX": {"labelFlush": 14},  # pixels from an end within which a label is kept inside
     "legend": {"orient": "top", "title": None, "labelFontSize": 12, "offset": 6},
 }
 
@@ -127,13 +129,18 @@ class Axis(NamedTuple):
     log: bool = False
     form: str = ",~r"  # in d3's notation
     zero: bool = False
+    named: Mapping[float, str] | None = None  # ticks to choose among, such as months, in order
 
     def of(self, field: str, *values: pl.Series) -> Spec:
         """The encoding of a field. A log axis needs all the `values` on it, to place its ticks."""
-        axis: Spec = {"format": self.form, "tickCount": 6, "labelOverlap": "greedy"}
+        axis: Spec = {"format": self.form, "tickCount": _TICKS, "labelOverlap": "greedy"}
         scale: Spec = {"zero": True} if self.zero else {"zero": False, "nice": False, "padding": 12}
         if self.form.endswith("d"):
             axis["tickMinStep"] = 1
+        if self.named:
+            at = list(self.named)[:: -(-len(self.named) // _TICKS)]
+            labels = json.dumps([self.named[tick] for tick in at])
+            axis |= {"values": at, "labelExpr": f"{labels}[indexof({json.dumps(at)}, datum.value)]"}
         if self.log:
             scale = {"type": "log", "nice": False, "padding": 12}
             if ticks := _log_ticks(np.concatenate([each.to_numpy() for each in values])):

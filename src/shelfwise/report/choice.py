@@ -42,7 +42,7 @@ def tell(answer: Answer) -> Story:
         listings += tables.payments(values, money) if valued else tables.diversions(values)
     return Story(
         "How do households choose?",
-        _headline(products, tables.is_labelled(values)),
+        _headline(products, tables.is_labelled(values), money),
         list(_sentences(values)),
         [*listings, *tables.trait_effects(values)],
         list(_figures(products, values)),
@@ -91,7 +91,7 @@ def _sections(answer: Answer, products: pl.DataFrame, money: Format) -> Sections
 
 
 def _figures(products: pl.DataFrame, values: Values) -> Iterator[KeyFigure]:
-    first = products.drop_nulls("regular_price").row(0, named=True)
+    first = _leader(products, tables.is_labelled(values))
     if tables.is_labelled(values):
         label = f"Share of {first['name']}"
         yield KeyFigure(label, percent(first["share"]), likely(first, "share", percent))
@@ -102,18 +102,25 @@ def _figures(products: pl.DataFrame, values: Values) -> Iterator[KeyFigure]:
     yield KeyFigure("Households", f"{values['households']:,}", "in the panel")
 
 
-def _headline(products: pl.DataFrame, labelled: bool) -> str:
+def _leader(products: pl.DataFrame, labelled: bool) -> Values:
+    """Of alternatives with no names, one that costs something: a free one has no elasticity."""
     sold = products.drop_nulls("regular_price")
-    first = sold.row(0, named=True)
+    priced = sold.filter(pl.col("regular_price") > 0)
+    return (sold if labelled or priced.is_empty() else priced).row(0, named=True)
+
+
+def _headline(products: pl.DataFrame, labelled: bool, money: Format) -> str:
+    first = _leader(products, labelled)
     if not labelled:
         if first["elasticity"] is None:
             return "The data do not show that lower prices sell more: see the notes."
         return (
-            f"An alternative with average attributes has a price elasticity of "
+            f"At {money(first['regular_price'])}, an alternative with average attributes has a "
+            "price elasticity of "
             f"{number(first['elasticity'])} (90%: {span(first, 'elasticity')}). Use --scenario for "
             "the shares of particular products."
         )
-    whole = "purchases" if sold.height == products.height else "trips"
+    whole = "purchases" if not products["regular_price"].has_nulls() else "trips"
     headline = (
         f"At regular prices {first['name']} leads, with {percent(first['share'])} of {whole} "
         f"(90%: {span(first, 'share', percent)})"

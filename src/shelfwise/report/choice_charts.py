@@ -91,7 +91,7 @@ def payments(table: pl.DataFrame, base: str | None, currency: str) -> Chart:
     shown = effects.ends(rows)
     named = shown["term"].str.extract(r"(?s)^intercept\[(.*)\]$")
     labels = [
-        term if product is None else f"{product}, over {base}"
+        term if product is None else f"{product} rather than {base}"
         for term, product in zip(shown["term"], named, strict=True)
     ]
     place = shown["amount"].abs().arg_max() or 0

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from shelfwise.posterior.binning import histogram, running_median
 from shelfwise.report import charts, row_charts
 from shelfwise.report.chart import Axis, Chart, fitted
 from shelfwise.report.story import Listing, Part, listing_of
-from shelfwise.report.wording import Format, counted, number, span, whole
+from shelfwise.report.wording import Format, counted, number, percent, span, whole
 
 _FEW = 6
 _MOST_LEVELS = 1_000
@@ -79,13 +80,16 @@ def attribute_parts(table: pl.DataFrame, measure: Measure, size: str | None) -> 
             some = f"The {shown.height} largest of {rows.height:,}. " * (shown.height < rows.height)
             yield row_charts.intervals(
                 name,
-                [f"{row['attribute']}: {row['value']}" for row in shown.iter_rows(named=True)],
-                shown.with_columns(tip="against " + pl.col("baseline")),
+                [
+                    f"{fitted(of, 20)}: {fitted(start, 12)} → {end}"
+                    for of, start, end in shown["attribute", "baseline", "value"].rows()
+                ],
+                shown,
                 column,
                 measure.axis,
                 title=f"{attribute}: going from {fitted(baseline, 40)} to {fitted(value, 40)} is "
                 f"worth {form(effect)}",
-                subtitle=f"{some}Each is against the median or commonest value, with other things "
+                subtitle=f"{some}Each starts from the median or commonest value, with other things "
                 "equal. Lines are 90% intervals.",
                 mark=0,
             )
@@ -113,7 +117,7 @@ def counts_chart(name: str, counts: pl.Series, of: str, each: str) -> Chart:
         histogram(values, log).rename({"count": "y"}),
         Axis(f"{of.capitalize()}s for each {each}", log, ",d"),
         Axis("Number with so many", form=",d"),
-        title=f"The median {each} has {counted(counts.sort()[len(counts) // 2], of)}",
+        title=f"The median {each} has {counted(round(float(np.median(values))), of)}",
         subtitle=f"There are {len(counts):,}, with {values.min():,} to {values.max():,} each.",
     )
 
@@ -140,12 +144,14 @@ def against_size(points: pl.DataFrame, size: str, y: Axis, noun: str, form: Form
 def replicated(name: str, bins: pl.DataFrame, x: Axis, what: str, note: str = "") -> Chart:
     """A posterior predictive check, from a histogram with the range of its replicas."""
     inside = bins.filter(pl.col("count").is_between("low", "high")).height
+    surplus = (pl.col("expected") - pl.col("count")).clip(0).sum() / pl.col("count").sum()
     return charts.histogram(
         name,
         bins.rename({"count": "y"}),
         x,
         Axis("Items", form=",d"),
-        title=f"Simulated {what} match the real ones in {inside} of {counted(bins.height, 'band')}",
+        title=f"Simulated {what} match the real ones in {inside} of {bins.height} bands, "
+        f"with {percent(bins.select(surplus).item())} of items out of place",
         subtitle=f"Bars count {counted(int(bins['count'].sum()), 'real item')}. Lines hold 90% "
         f"of the model’s simulations of them. {note}".strip(),
     )

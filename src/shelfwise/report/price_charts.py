@@ -29,9 +29,11 @@ def price_axis(currency: str, title: str = "Price") -> Axis:
     return Axis(with_currency(title, currency), log=True)
 
 
-def time_axis(title: str, times: pl.Series) -> Axis:
-    """Dates are in years, with fractions."""
-    return Axis(title, form="d" if np.ptp(times.drop_nulls().to_numpy()) >= 3 else "~f")
+def time_axis(title: str, index: pl.DataFrame | None) -> Axis:
+    """Dates are in years, but 2015.6 would be read as June: short spans name their periods."""
+    if index is None or np.ptp(index["time"].to_numpy()) >= 4:
+        return Axis(title, form="d")
+    return Axis(title, named=dict(index["time", "period"].rows()))
 
 
 def one_item(row: Row, density: pl.DataFrame, currency: str) -> Chart:
@@ -178,7 +180,7 @@ def over_time(index: pl.DataFrame, time: str) -> Chart:
     return charts.lines(
         "price_index",
         rows if "real_index" in index else rows.drop("kind"),
-        time_axis(time, index["time"]),
+        time_axis(time, index),
         Axis(f"Index, {first['period']} = 100"),
         title=title,
         subtitle="Bands are 90% intervals.",

@@ -36,7 +36,9 @@ def trust(answer: Answer) -> Iterator[Part]:
     if options.size is not None:
         yield _residuals(items, "size", Axis(options.size, log=True))
     if options.time is not None and items["time"].count():
-        yield _residuals(items, "time", price_charts.time_axis(options.time, items["time"]))
+        yield _residuals(
+            items, "time", price_charts.time_axis(options.time, answer.values["price_index"])
+        )
 
 
 def _calibration(fit: PriceFit) -> Chart:
@@ -99,13 +101,14 @@ def data(answer: Answer) -> Iterator[Chart]:
             items.select(x="size", y="price"), options.size, axis, "price", money
         )
     if options.time is not None and len(times := items["time"].drop_nulls()):
-        axis, middle = price_charts.time_axis(options.time, times), times.sort()[len(times) // 2]
+        axis = price_charts.time_axis(options.time, answer.values["price_index"])
+        middle = times.sort()[len(times) // 2]
         yield charts.histogram(
             "items_over_time",
             histogram(times.to_numpy()).rename({"count": "y"}),
             axis,
             Axis("Items", form=",d"),
-            title=f"At least half of the items date from {int(middle)} or later",
+            title=f"At least half of the items date from {middle // 1:.0f} or later",
             subtitle="Where there are few, the level of prices is less sure.",
         )
     yield from effects.group_sizes(answer.values["premiums"])

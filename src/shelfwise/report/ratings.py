@@ -62,9 +62,10 @@ def _about_leader(ordered: pl.DataFrame) -> str:
             f"No item stands out: {tied:,} of {ordered.height:,} share the highest expected "
             f"rating, {rating}. To rank items by their own votes, give --id."
         )
+    rank = span(best, "rank", whole) if best["rank_low"] < best["rank_high"] else best["rank"]
     return (
         f"Of {counted(ordered.height, 'item')}, {item_name(best)} has the highest expected rating, "
-        f"{rating}; its true rank is likely {span(best, 'rank', whole)}."
+        f"{rating}; its true rank is likely {rank}."
     )
 
 

@@ -15,7 +15,6 @@ from shelfwise.report.wording import (
     percent,
     signed,
     stars,
-    whole,
     with_currency,
 )
 
@@ -52,12 +51,16 @@ def leaders(ordered: pl.DataFrame, values: Row) -> Chart:
     top = ordered.head(LISTED)
     contenders = (top["rank_low"] <= 1).sum()
     title = f"{contenders} of the top {top.height} could well be the best"
+    if contenders == 1:
+        only = top.filter(pl.col("rank_low") <= 1).row(0, named=True)
+        title = (
+            f"Of the top {top.height}, only {fitted(item_name(only), 60)} could well be the best"
+        )
     return items("leaders", top, values, title if contenders else "No item stands out as the best")
 
 
 def laggards(ordered: pl.DataFrame, values: Row) -> Chart:
-    last = ordered.row(-1, named=True)
-    title = f"{fitted(item_name(last), 60)} rates lowest, at {stars(last['rating'])}"
+    title = f"The lowest expected rating is {stars(ordered['rating'][-1])}"
     return items("laggards", ordered.tail(LISTED // 2), values, title)
 
 
@@ -197,9 +200,8 @@ def periods(trend: pl.DataFrame, time: str) -> tuple[pl.Series, Axis]:
     years = trend["period"].cast(pl.Int64, strict=False)
     if not years.has_nulls():
         return years, Axis(time, form="d")
-    first, last = trend["period"][[0, -1]]
-    title = f"Periods with votes, from {first} (1) to {last} ({whole(trend.height)})"
-    return pl.Series(np.arange(1, trend.height + 1)), Axis(title, form="d")
+    named = dict[float, str](enumerate(trend["period"]))
+    return pl.Series(list(named)), Axis(f"{time} (periods with votes)", named=named)
 
 
 def over_time(values: Row, time: str) -> Chart:

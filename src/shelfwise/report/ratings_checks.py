@@ -16,6 +16,7 @@ from shelfwise.report.wording import counted, percent, signed, stars, with_curre
 
 Row = Mapping[str, Any]
 _READING = "Dots are the real votes. Bands hold 90% of the model’s simulations of them."
+_PERIODS = 60
 _LINES = 6  # levels in one chart of shares
 
 
@@ -29,8 +30,12 @@ def trust(answer: Answer) -> Iterator[Chart]:
     yield _star_shares(values["star_shares"])
     if (trend := values["trend"]) is not None and trend.height > 1:
         along, axis = periods(trend, str(fit.options.time))
-        yield _means("mean_by_period", trend.with_columns(x=along), axis, values, "period")
-        yield from _shares_over_time(trend.with_columns(x=along), axis, values)
+        busy = trend.with_columns(x=along).filter(
+            pl.col("items").rank("ordinal", descending=True) <= _PERIODS
+        )
+        unit = "period" if busy.height == trend.height else f"of the {_PERIODS} busiest periods"
+        yield _means("mean_by_period", busy, axis, values, unit)
+        yield from _shares_over_time(busy, axis, values)
     for (by,), bands in values["bands"].group_by("by", maintain_order=True):
         if bands.height > 1:
             title = with_currency(by, fit.options.currency) if by == fit.options.price else by
@@ -43,7 +48,7 @@ def trust(answer: Answer) -> Iterator[Chart]:
         axis = Axis("sd of an item’s votes (points)")
         yield effects.replicated("replicas_of_spread", again.spreads, axis, "spreads")
     if again.residuals.height:
-        yield _residuals(again.residuals.select(x="votes", y="residual"))
+        yield _residuals(again.residuals, values)
 
 
 def _star_shares(shares: pl.DataFrame) -> Chart:
@@ -103,17 +108,22 @@ def _shares_over_time(trend: pl.DataFrame, x: Axis, values: Row) -> Iterator[Cha
         )
 
 
-def _residuals(points: pl.DataFrame) -> Chart:
+def _residuals(residuals: pl.DataFrame, values: Row) -> Chart:
+    """Against votes where they differ: an item's own effect ties its residual to its rating."""
+    along, axis = "votes", Axis("Votes", log=True)
+    if residuals["votes"].n_unique() == 1:
+        along, axis = "expected", rating_axis(values, "Simulated mean")
+    points = residuals.select(x=along, y="residual")
     line = running_median(points["x"].to_numpy(), points["y"].to_numpy())
     far = points.filter(pl.col("y").abs() > 2).height
     return charts.scatter(
         "residuals",
         points,
-        Axis("Votes", log=True),
+        axis,
         Axis("Real less simulated mean (sds)"),
         title=f"{far:,} of {counted(points.height, 'residual')} exceed 2 sds; their median is at "
         f"worst {signed(max(line['y'], key=abs))}",
-        subtitle="One dot an item. Its own votes were fitted, so under 1 in 20 should.",
+        subtitle="One dot an item. In a model that fits, at most about 1 in 20 do.",
         line=line,
         level=0,
     )

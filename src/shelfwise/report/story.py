@@ -33,7 +33,7 @@ def listing_of(
     """`columns` maps each heading to the function that writes its cell from a table's row."""
     note = ""
     if table.height > most:
-        note = f"These are the first and last {most // 2:,} of {table.height:,} rows."
+        note = f"The first and last {most // 2:,} of {table.height:,} rows; --out writes them all."
         table = pl.concat([table.head(most // 2), table.tail(most // 2)])
     rows = [[cell(row) for cell in columns.values()] for row in table.iter_rows(named=True)]
     return Listing(title, list(columns), rows, text_columns, note)

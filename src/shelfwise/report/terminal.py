@@ -6,6 +6,7 @@ import textwrap
 
 import polars as pl
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -15,6 +16,7 @@ from shelfwise.posterior.answer import Answer
 from shelfwise.report import comparison, diagnostics, telling
 from shelfwise.report.story import Listing
 
+_LEAST_TEXT = 11  # characters of a column of names
 _LONGEST_NOTE = 600  # characters; the JSON and the page have it whole
 
 
@@ -33,7 +35,23 @@ def _say(console: Console, text: str, style: str = "") -> None:
     console.print(_text(text, style), soft_wrap=not console.is_terminal)
 
 
+def _fits(listing: Listing, width: int) -> bool:
+    """Whether there is room for every figure whole, and for a few letters of each name."""
+    needed = 0
+    for place, column in enumerate(zip(listing.header, *listing.rows, strict=True)):
+        longest = max(cell_len(cell) for cell in column)
+        needed += 2 + (min(longest, _LEAST_TEXT) if place < listing.text_columns else longest)
+    return needed - 2 <= width
+
+
 def _list(console: Console, listing: Listing) -> None:
+    console.print()
+    _say(console, listing.title, "bold")
+    if not _fits(listing, console.width):  # a table would cut digits off
+        for name, *cells in listing.rows:
+            pairs = zip(listing.header[1:], cells, strict=True)
+            _say(console, f"{name}: " + "; ".join(f"{key} {cell}" for key, cell in pairs if cell))
+        return
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for place, heading in enumerate(listing.header):
         is_text = place < listing.text_columns
@@ -45,8 +63,6 @@ def _list(console: Console, listing: Listing) -> None:
         )
     for row in listing.rows:
         table.add_row(*map(_text, row))
-    console.print()
-    _say(console, listing.title, "bold")
     console.print(table)
 
 
