@@ -2,6 +2,8 @@
 
 from functools import cache
 
+import numpy as np
+import polars as pl
 import pytest
 from pytest import approx  # noqa: PT013
 
@@ -111,14 +113,45 @@ def test_lifts_and_growth_needed(published):
     assert result.growth_needed.median == approx(0.12, abs=0.01)
 
 
-def test_other_depths(published):
-    def at(depth, pooled=False):
-        return evaluate(DEAL.replace(cut={"Pk_Stk": depth}), published(pooled, True))
+def test_the_depth_curve(published):
+    curve = evaluate(DEAL, published(False, True)).depth_curve.filter(product="Pk_Stk")
+    at = {row["depth"]: row for row in curve.to_dicts()}
+    assert at[0.05]["profit"] == approx(-100, abs=40)
+    assert at[0.05]["probability_pays"] == approx(0.2, abs=0.07)
+    assert at[0.2]["profit"] == approx(-3299, abs=150)
+    assert max(row["probability_pays"] for depth, row in at.items() if depth >= 0.1) < 0.01
+    pooled = evaluate(DEAL, published(True, True)).depth_curve.filter(product="Pk_Stk")
+    assert set(pooled.filter(pl.col("depth").is_between(0.05, 0.25))["verdict"]) == {"run"}
 
-    assert at("5%").profit.median == approx(-100, abs=40)
-    assert at("5%").probability_pays == approx(0.2, abs=0.07)
-    assert at("10%").probability_pays < 0.01
-    assert {at(depth, pooled=True).verdict for depth in ("5%", "15%", "25%")} == {"run"}
+
+def test_the_raw_prices_and_shares(published):
+    values = evaluate(DEAL, published(True, False)).answer().values
+    assert row(values["price_support"], "Pk_Stk")["trips_near"] == 17
+    house = row(values["regular_prices"], "Hse_Stk")
+    assert (house["median"], house["most_common"], house["differs"]) == (0.45, 0.57, True)
+    bands, trips = values["price_bands"], pl.col("trips")
+    share = (pl.col("share") * trips).sum() / trips.sum()
+    for side, raw in (
+        (pl.col("highest_price") <= 0.47, 0.711),
+        (pl.col("lowest_price") >= 0.55, 0.261),
+    ):
+        assert bands.filter(side).select(share).item() == approx(raw, abs=0.001)
+
+
+def test_the_raw_shares_errors_are_those_of_resampled_households(published):
+    band = published(True, False).price_bands.filter(name="Pk_Stk", lowest_price=0.58)
+    trips = margarine.read_panel().filter(price_Pk_Stk=0.58)
+    homes = trips.group_by("hhid", maintain_order=True).agg(
+        (pl.col("choice") == "Pk_Stk").sum(), pl.len()
+    )
+    totals = (
+        np.random.default_rng(0).choice(homes[:, 1:].to_numpy(), (2000, len(homes))).sum(axis=1)
+    )
+    shares = totals[:, 0] / totals[:, 1]
+    assert band["se"].item() == approx(shares.std(), rel=4 / np.sqrt(2 * 2000))
+    assert band["share_low", "share_high"].row(0) == approx(
+        np.quantile(shares, [0.05, 0.95]), abs=0.004
+    )
 
 
 def test_a_sample_of_the_market_is_less_sure_than_all_of_it(published):

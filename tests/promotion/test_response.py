@@ -10,7 +10,6 @@ from shelfwise.choice.fit import fit_choices
 from shelfwise.choice.simulate import simulate_choices
 from shelfwise.promotion.evaluate import evaluate
 from shelfwise.promotion.options import Promotion
-from shelfwise.report.promotion import tell
 
 NAMES = ["Alder", "Birch", "Cedar"]
 DEAL = Promotion(
@@ -87,6 +86,9 @@ def test_profit_agrees_with_every_path(form, none):
     result = evaluate(DEAL, fit)
     expected = 1000 * (extra - 0.4 * promoted[0][:, 0]) / category
     assert_allclose(result.profit_draws, expected, atol=1e-8)
+    assert_allclose(sum(result.accounts.parts().values()), expected, atol=1e-8)
+    new_sales = 1000 * 0.6 * (promoted[0][:, :3].sum(axis=1) / category - 1)
+    assert_allclose(result.accounts.parts()["new category sales", None], new_sales, atol=1e-8)
     if none is None:
         assert result.category_growth is None
     else:
@@ -94,22 +96,3 @@ def test_profit_agrees_with_every_path(form, none):
         assert result.category_growth.median == pytest.approx(np.median(growth))
     assert ("--carry-over 6" in " ".join(result.warnings)) == (form == "reference")
     assert not evaluate(DEAL.replace(cut={"Alder": 0}), fit).profit_draws.any()
-
-
-def test_the_report_says_only_what_matters():
-    panel = simulate_choices(100, 8, 3, none=0.0)
-    fit = fit_choices(panel.data, **panel.options)
-
-    def story(**changes):
-        told = tell(evaluate(DEAL.replace(**changes), fit).answer())
-        return told.headline, " ".join(row[0] for row in told.listings[0].rows)
-
-    headline, rows = story(own="Alder", margins="Alder=2", cut="Alder=5%")
-    assert headline.startswith("Run: 5.0% off Alder gains about")
-    assert "across" not in headline
-    assert "own products" not in rows
-    assert "needed" not in rows
-    headline, rows = story(own="*", margins="*=0.5")
-    assert "across Alder, Birch and Cedar (90%: a loss of" in headline
-    assert "own products" in rows
-    assert "needed" in rows

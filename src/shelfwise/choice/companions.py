@@ -25,6 +25,7 @@ POOLED, ANCHOR = "pooled", "main model on the sample"
 SAMPLE = 1000  # households; a panel of up to one and a half times this is used whole
 _KEPT = 50  # draws a chain
 _LEAST_DRAWS = 200  # a chain
+_TYPICAL_CUT = 0.2
 _RESPONSES = {
     "linear": "linear price",
     "log": "log price",
@@ -112,18 +113,32 @@ def _changes(options: ChoiceOptions) -> dict[str, dict[str, Any]]:
     return changes | {_RESPONSES[form]: {"price_response": form} for form in others}
 
 
+def _watched(panel: Panel) -> list[dict[str, float]]:
+    """What a profit turns on: the pull of a typical cut, loyalty, and resentment afterwards.
+
+    How that pull divides between the price and a bend can take many times longer to settle, and a
+    cut does not depend on it. Any slowness that does reach a profit widens its Monte Carlo error.
+    """
+    pricing = panel.pricing
+    usual = pricing.usual
+    before, after = (pricing.columns(usual * part, usual) for part in (1, 1 - _TYPICAL_CUT))
+    watched = [{term: float(np.mean(after[term] - before[term])) for term in after}]
+    return (
+        watched + [{"loyalty": 1.0}] * panel.options.loyalty + [{"loss": 1.0}] * pricing.remembers
+    )
+
+
 def _fit(name: str, panel: Panel) -> tuple[Companion, list[Floats]]:
     """The shared coefficients, the households' own, and the prices that they remember."""
     model = ChoiceModel(panel)
-    # The coefficients must converge. Their correlations take longest, and are never read.
-    posterior, _ = model.sample(only=[term.name for term in model.terms])
+    posterior, _ = model.sample(_watched(panel))
     if not posterior.convergence.converged:
         raise InputError("Its sampler did not converge.")
     fitted = Coefficients.fitted(posterior, panel.products)
     chains, stored = len(posterior.draws), len(posterior.kept)
     spaced = np.linspace(0, stored - 1, min(_KEPT, stored)).round().astype(int)
     kept = (stored * np.arange(chains)[:, None] + spaced).ravel()
-    shared = tuple(term for term in posterior.names if term not in fitted.personal)
+    shared = tuple(term.name for term in model.terms if term.name not in fitted.personal)
     companion = Companion(
         name=name,
         price_response=panel.options.price_response,

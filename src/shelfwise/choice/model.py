@@ -1,7 +1,7 @@
 """From a panel to what the sampler needs, and from its draws to named parameters."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -51,21 +51,31 @@ class ChoiceModel:
         ]
         self._choices = replace(choices, covariates=np.array(covariates).T if covariates else None)
 
-    def sample(self, only: Collection[str] | None = None) -> tuple[Posterior, float]:
+    def sample(self, watched: Sequence[Mapping[str, float]] = ()) -> tuple[Posterior, float]:
         """Also gives the z-score of price in a pooled model with no bend.
 
-        `only` names the parameters that are kept, and must converge. By default, all.
+        Given `watched` weighted sums of parameters, only those must converge, and the posterior's
+        `convergence` is theirs.
         """
         options, sources = self._panel.options, self._sources()
-        sources = {name: source for name, source in sources.items() if not only or name in only}
         order, units = (np.array(values) for values in zip(*sources.values(), strict=True))
+        weights = np.array([[one.get(name, 0.0) for one in watched] for name in sources])
+        behind: dict[bytes, Floats] = {}  # the sampler keeps only what it watches
+
+        def restate(draws: Floats) -> Floats:
+            named = self._with_first_purchases(draws).take(order, axis=1) / units
+            if not watched:
+                return named
+            sums = (named[:, :, None] * weights).sum(axis=1)  # alike however a run is cut up
+            behind.update(zip((row.tobytes() for row in sums), named, strict=True))
+            return sums
+
         samples, z_scores = sample_choices(
-            self._choices,
-            self._prior(),
-            options.seed,
-            options.draws,
-            lambda draws: self._with_first_purchases(draws).take(order, axis=1) / units,
+            self._choices, self._prior(), options.seed, options.draws, restate
         )
+        if watched:
+            chains = [[behind[sums.tobytes()] for sums in chain] for chain in samples.parameters]
+            samples = replace(samples, parameters=np.array(chains))
         straight = [term for term in self._sampled if term.role != "bend"]
         if len(straight) < len(self._sampled):
             places = np.array([term.place for term in straight])

@@ -95,6 +95,7 @@ class _Schedule:
             period=periods,
             worth=by_trip([first.margins, *(deal.margins - deal.costs for deal in deals)]),
             has_none=not first.sold.all(),
+            rejoin=len(periods) if pricing.remembers else first.promotion.promoted_trips,
         )
 
         slopes = pricing.term, *BENDS[pricing.form], *self._attributes

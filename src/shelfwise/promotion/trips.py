@@ -32,6 +32,7 @@ class Plans(NamedTuple):
     period: Ints  # trip: where its purchases are added up
     worth: Floats  # plan, trip, product: our profit on a sale
     has_none: bool
+    rejoin: int  # the trip from which all plans have the same shelves
 
 
 class Block(NamedTuple):
@@ -45,7 +46,8 @@ class Block(NamedTuple):
 def follow(tastes: Tastes, plans: Plans, block: Block, purchases: Floats, profits: Floats) -> None:
     """Add to `purchases` (plan, draw, period, product) and `profits` (plan, draw, household).
 
-    `profits` may have no plans, if they are not wanted.
+    `profits` may have no plans, if they are not wanted. From `plans.rejoin` on, a trip is linear in
+    the state, so only each plan's difference from the first is followed, and added.
     """
     count, trips, products = plans.listings.shape
     latest, terms = block.latest, np.empty((len(tastes.place), BLOCK))
@@ -55,6 +57,7 @@ def follow(tastes: Tastes, plans: Plans, block: Block, purchases: Floats, profit
     # `waiting` has bought nothing since the panel, and so still has its `latest`.
     waiting, start, moving = np.empty(BLOCK), np.empty(BLOCK), np.empty(BLOCK)
     total, bonus, idle = np.empty(BLOCK), np.empty(BLOCK), np.zeros(BLOCK)
+    first_state, first_waiting = np.empty((products, BLOCK)), np.empty(BLOCK)
     weights, bought = np.empty(BLOCK), np.empty(BLOCK)
 
     for draw in range(len(tastes.shared)):
@@ -67,6 +70,13 @@ def follow(tastes: Tastes, plans: Plans, block: Block, purchases: Floats, profit
             state[:] = 0
             waiting[:] = 1
             for trip in range(trips):
+                if trip == plans.rejoin:
+                    if plan == 0:
+                        state, first_state = first_state, state
+                        waiting, first_waiting = first_waiting, waiting
+                        break
+                    state -= first_state
+                    waiting -= first_waiting
                 shelf = plans.listings[plan, trip]
                 if trip == 0 or _differ(shelf, plans.listings[plan, trip - 1]):
                     _rescale(odds, shelf, bonus, total, scale)
