@@ -163,11 +163,15 @@ def _log_ticks(values: np.ndarray) -> list[float]:
         return []
     low, high = values.min(), values.max()
     powers = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high) + 1)
-    for leads in ([1], [1, 3], [1, 2, 5], [1, 1.5, 2, 3, 5, 7], np.arange(1, 10, 0.5)):
+    for leads in ([1], [1, 3], [1, 2, 5], [1, 1.5, 2, 3, 5, 7]):
         ticks = np.outer(powers, leads).ravel()
         if len(inside := ticks[(ticks >= low / 1.05) & (ticks <= high * 1.05)]) >= 4:
             return inside.tolist()
-    return []
+    if high < 1.001 * low:
+        return []
+    steps = 10.0 ** np.floor(np.log10((high - low) / 4)) * np.array([1, 2, 5])
+    step = steps[steps <= (high - low) / 3.999][-1]  # so short a range is nearly linear
+    return (step * np.arange(np.ceil(low / step), high / step + 1e-9)).tolist()
 
 
 def rule(channel: str, at: float, **look: Any) -> Spec:
