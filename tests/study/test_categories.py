@@ -15,6 +15,7 @@ import psutil
 import pytest
 from analyses import CASES, findings
 
+import shelfwise as sw
 from shelfwise.cli.main import run_command
 from shelfwise.study import cluster
 from shelfwise.study.categories import run_by
@@ -158,8 +159,13 @@ def test_python_and_study_files(dask, shelfwise, tmp_path):
     study = {"analysis": "price", "data": "data.csv", "appraise": "new.csv", "by": "market"}
     lines = [f"{key} = {json.dumps(value)}" for key, value in (study | options).items()]
     (tmp_path / "study.toml").write_text("\n".join(lines))
-    results = shelfwise("run", tmp_path / "study.toml", "--scheduler", dask.address, "--json")
+    more = "--scheduler", dask.address, "--out", tmp_path / "out", "--json"
+    results = shelfwise("run", tmp_path / "study.toml", *more)
     assert findings(results["South"]) == findings(markets.to_dict()["South"])
+    again = sw.run_study(tmp_path / "study.toml", tmp_path / "out")  # with nothing left to fit
+    assert again.to_dict() == results
+    assert again.fit("North").rows_used == 90
+    assert 'by = "market"' in (tmp_path / "out" / "study.toml").read_text()
 
 
 def test_a_killed_workers_category_is_retried(dask):
@@ -190,11 +196,14 @@ def test_its_own_cluster_is_private_and_ctrl_c_keeps_what_is_done(tmp_path):
         done = next(line for line in command.stderr if line.startswith("[1/7]")).split()[1][0]
         family = [command, *command.children(recursive=True)]
         ports = [one.laddr for each in family for one in each.net_connections()]
+        shares = [one.cpu_affinity() for one in family[1:] if one.net_connections()]
         for process in family:  # as a terminal does
             process.send_signal(signal.SIGINT)
         said = command.stderr.read()
     assert {port.ip for port in ports} == {"127.0.0.1"}
     assert 8787 not in {port.port for port in ports}
+    cores = [core for share in shares for core in share]
+    assert sorted(cores) == psutil.Process().cpu_affinity()  # each has one worker
     assert command.returncode == 130
     assert [line for line in said.splitlines() if not line.startswith("[")] == ["Stopped."]
     assert (tmp_path / "out" / done / "report.html").is_file()

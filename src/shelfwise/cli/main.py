@@ -143,6 +143,26 @@ def demo(*, seed: Seed = 1, out: Out = None) -> int:
     return status
 
 
+@app.command
+def serve(
+    *fits: Path,
+    port: Annotated[int, Parameter(help="The port on 127.0.0.1; 0 takes any free one.")] = 8765,
+    currency: Annotated[
+        str | None, Parameter(help="The symbol to show with money, in place of the fits' own.")
+    ] = None,
+    browser: Annotated[
+        bool, Parameter(name="--open", negative=(), help="Open the pages in your browser.")
+    ] = False,
+) -> int:
+    """Try what-ifs on saved fits, in the browser."""
+    from shelfwise.study.extras import needing_extra
+
+    with needing_extra("app", "serve"):
+        from shelfwise.app.serving import serve
+    serve(fits, port, currency, browser)
+    return 0
+
+
 def run_command(arguments: Sequence[str]) -> int:
     """The exit status."""
     try:

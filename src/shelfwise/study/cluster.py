@@ -29,7 +29,7 @@ WORKERLESS_SECONDS = 120  # time enough to restart a worker, or for a cluster to
 _QUIET_SECONDS = 3  # without a worker, before saying so
 _LOOK_SECONDS = 0.5  # between looks at Ctrl-C and the number of workers
 _LOST = "The connection to the scheduler was lost."
-_THREAD_POOLS = ("POLARS_MAX_THREADS", "NUMBA_NUM_THREADS", "RAYON_NUM_THREADS")
+_THREAD_POOLS = ("POLARS_MAX_THREADS", "RAYON_NUM_THREADS")
 
 
 class ClusterError(RuntimeError):
@@ -41,6 +41,16 @@ class _HastyNanny(distributed.Nanny):
 
     async def close(self, timeout: float = 1, reason: str = "nanny-close") -> Any:  # type: ignore[override]
         return await super().close(timeout, reason)
+
+
+class _OwnCores(distributed.WorkerPlugin):
+    """A fit starts a thread for each core that it may use, so each worker gets only its share."""
+
+    def __init__(self, workers: int) -> None:
+        self._cores, self._workers = sorted(os.sched_getaffinity(0)), workers
+
+    def setup(self, worker: Any) -> None:
+        os.sched_setaffinity(0, self._cores[worker.name :: self._workers])
 
 
 @contextmanager
@@ -66,7 +76,10 @@ def connected(address: str | None, jobs: int) -> Iterator[Any]:
                 f"No Dask scheduler answers at {address!r} ({error}). Give the address that "
                 "`dask scheduler` printed, such as tcp://127.0.0.1:8786, or leave --scheduler out."
             ) from None
-        yield stack.enter_context(client)
+        stack.enter_context(client)
+        if address is None and hasattr(os, "sched_setaffinity"):
+            client.register_plugin(_OwnCores(len(client.nthreads())))
+        yield client
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from shelfwise.choice.fit import fit_choices
 from shelfwise.errors import InputError
@@ -17,6 +17,9 @@ from shelfwise.study.folder import check_folder, write_folder
 from shelfwise.study.saved import load
 from shelfwise.study.study import ANALYSES, Study
 from shelfwise.study.study_file import read_study, study_text
+
+if TYPE_CHECKING:
+    from shelfwise.study.categories import Categories
 
 _FITTERS: dict[str, Callable[..., Any]] = {
     "price": fit_prices,
@@ -40,10 +43,20 @@ def run(study: Study, out: Path | None = None, study_file: Path | None = None) -
     return answer
 
 
-def run_study(path: str | PathLike[str], out: str | PathLike[str] | None = None) -> Answer:
-    """Run a study file. `out` takes the place of the folder that it names."""
+def run_study(
+    path: str | PathLike[str], out: str | PathLike[str] | None = None
+) -> "Answer | Categories":
+    """Run a study file. `out` takes the place of the folder that it names.
+
+    A study that has `by` gives `Categories`.
+    """
     study, named = read_study(Path(path))
-    return run(study, named if out is None else Path(out), Path(path))
+    folder = named if out is None else Path(out)
+    if study.split.by is None:
+        return run(study, folder, Path(path))
+    from shelfwise.study.categories import run_categories  # which calls `run` for each
+
+    return run_categories(study, folder, Path(path), keep_fits=True)
 
 
 def _answer(study: Study) -> Answer:

@@ -28,6 +28,13 @@ _SAMPLE_CELLS = 20_000  # looked at, across all columns, for the decimal mark
 _SAMPLE_VALUES = 500  # distinct cells looked at to tell a column's kind
 
 
+class CellError(InputError):
+    """A fault in one cell. A form shows the `problem` beside the field of its `column`."""
+
+    column: str
+    problem: str
+
+
 def _once(method: Callable[["Columns", str], T]) -> Callable[["Columns", str], T]:
     def remembered(self: "Columns", name: str) -> T:
         key = (method.__name__, name)
@@ -110,7 +117,9 @@ class Columns:
         cell = self.text(name)[row]
         shown = "blank" if cell is None else repr(cell if len(cell) <= 60 else cell[:57] + "...")
         place = f"{self.file}, row {self.row_numbers[row]}, column {name!r}"
-        return InputError(f"{place} ({shown}): {problem}")
+        error = CellError(f"{place} ({shown}): {problem}")
+        error.column, error.problem = name, problem
+        return error
 
     def check(self, name: str, rows: Ints, typed: Typed | None = None, units: bool = True) -> None:
         """Raise for the first of these rows whose cell cannot be trusted."""

@@ -1,0 +1,1 @@
+"""What-if pages in the browser, and their JSON API."""
