@@ -7,13 +7,16 @@ from shelfwise.choice.simulate import simulate_choices
 
 @pytest.fixture(scope="session")
 def panel():
-    """Alder is on display on most trips, and that does nothing."""
-    simulated = simulate_choices(100, 8, loyalty=0.8)
-    on = {"Alder": 7, "Birch": 3, "Cedar": 2, "Elm": 1}
-    return simulated.data.with_columns(
-        ((pl.int_range(pl.len()).shuffle(tenths) % 10 < tenths) * 1).alias(f"display_{name}")
-        for name, tenths in on.items()
-    )
+    """Displays go with purchases. Alder has one on most trips, and Elm never."""
+    data = simulate_choices(100, 8, loyalty=0.8).data
+
+    def display(name, tenths):
+        luck = pl.int_range(pl.len()).shuffle(tenths) % 10
+        return (luck < tenths + 2 * (pl.col("choice") == name)) * 1
+
+    on = {"Alder": 7, "Birch": 3, "Cedar": 2}
+    columns = {f"display_{name}": display(name, tenths) for name, tenths in on.items()}
+    return data.with_columns(**columns, display_Elm=0)
 
 
 @pytest.fixture(scope="session")

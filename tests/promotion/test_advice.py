@@ -153,6 +153,20 @@ def test_display_is_off_at_baseline_though_it_is_usually_on(full_fit, panel):
     assert not full_fit.offer().attributes["display"].any()
 
 
+def test_support_that_the_panel_has_not_seen(full_fit):
+    with pytest.raises(InputError, match="runs from 0 to 1"):
+        evaluate(DEAL.replace(support="display=50"), full_fit)
+    percentages = full_fit.attributes_seen.with_columns(pl.col("highest") * 100)
+    with pytest.raises(InputError, match="display=100"):
+        evaluate(
+            DEAL.replace(support="Display"),
+            full_fit.model_copy(update={"attributes_seen": percentages}),
+        )
+    deal = DEAL.replace(own="*", margins="*=1", support="display")
+    assert "borrowed" in " ".join(evaluate(deal.replace(cut="Elm=0"), full_fit).notes)
+    assert "borrowed" not in " ".join(evaluate(deal, full_fit).notes)
+
+
 def test_what_lies_outside_follows_the_fit_and_the_terms(full_fit):
     def topics(deal):
         return set(evaluate(deal, full_fit).answer().values["outside_model"])

@@ -60,7 +60,7 @@ CASES = {
         {},
     ),
     "off the shelf": ({"cut": {}, "off_shelf": "Cedar"}, [0, 0, np.nan, 0], [0, 0, 0, 0], {}),
-    "support": ({"support": "display=4"}, [0.4, 0, 0, 0], [0.4, 0, 0, 0], {"display": 4}),
+    "support": ({"support": "display"}, [0.4, 0, 0, 0], [0.4, 0, 0, 0], {"display": 1}),
     "frequency": ({"weigh_by_trips": True}, [0.4, 0, 0, 0], [0.4, 0, 0, 0], {"by trips": True}),
 }
 

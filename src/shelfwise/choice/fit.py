@@ -51,7 +51,8 @@ class ChoiceFit(Fit):
     price_responses: pl.DataFrame | None = None
     prices_seen: pl.DataFrame  # see `observed`
     price_bands: pl.DataFrame
-    segments: pl.DataFrame | None  # a row a household, a column a trait
+    attributes_seen: pl.DataFrame | None = None
+    segments: pl.DataFrame | None = None  # a row a household, a column a trait
     companions: Companions | None = None
     companion_draws: pl.DataFrame | None = None  # see `Companions.markets`
 

@@ -34,8 +34,25 @@ def tables(panel: Panel) -> dict[str, Any]:
     return {
         "prices_seen": pl.concat(seen),
         "price_bands": pl.concat(bands),
+        "attributes_seen": _attributes_seen(panel) if panel.attributes else None,
         "segments": pl.DataFrame(segments) if segments else None,
     }
+
+
+def _attributes_seen(panel: Panel) -> pl.DataFrame:
+    """term, name, and the lowest and highest value that the product had."""
+    return pl.concat(
+        pl.DataFrame(
+            {
+                "term": term,
+                "name": panel.shelf.products,
+                "lowest": np.nanmin(cells, axis=0),
+                "highest": np.nanmax(cells, axis=0),
+            }
+        )
+        for attribute in panel.attributes
+        for term, cells in attribute.columns(panel.values[attribute.name]).items()
+    )
 
 
 def _prices_seen(trips: pl.DataFrame) -> pl.DataFrame:

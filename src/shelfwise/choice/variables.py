@@ -17,7 +17,7 @@ from shelfwise.tables.labels import match_labels
 from shelfwise.tables.table import Table
 
 Reader = Callable[[str], Floats]  # from a column's name to its values
-_FLAGS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_FLAGS = {"yes": 1.0, "true": 1.0, "on": 1.0, "no": 0.0, "false": 0.0, "off": 0.0}
 _OFF = {"none", "no", "off", "0"}
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from shelfwise.choice.fit import ChoiceFit
 from shelfwise.choice.offers import extrapolations
 from shelfwise.choice.shelf import listing
+from shelfwise.promotion.evidence import unseen_support
 from shelfwise.promotion.terms import Terms
 
 _FORGOTTEN = 0.05  # of the dip in a reference price
@@ -34,6 +35,7 @@ def cautions(terms: Terms, fit: ChoiceFit) -> Iterator[str]:
         )
     if promotion.support and not promotion.fixed_cost:
         yield "The support is counted as free. Give its cost with --fixed-cost."
+    yield from unseen_support(terms, fit)
     offer = terms.offer
     if promotion.support and all(
         np.array_equal(cells, terms.attributes[term]) for term, cells in offer.attributes.items()

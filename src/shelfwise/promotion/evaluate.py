@@ -259,6 +259,7 @@ def evaluate(promotion: Promotion, fit: ChoiceFit) -> Evaluation:
         raise InputError(f"A promotion needs a fit of choices, not a {type(fit).__name__}.")
     names, medians = fit.shelf["name"].to_list(), fit.shelf["regular_price"].to_numpy()
     terms = read_terms(promotion, names, medians, fit.attributes, fit.offer().attributes)
+    evidence.check_support(terms, fit)
     return _evaluated(terms, fit, market_for(promotion, fit))
 
 

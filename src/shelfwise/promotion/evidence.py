@@ -1,10 +1,14 @@
 """Is this an extrapolation? What the panel itself shows at and near the promoted prices."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
 from shelfwise.arrays import Floats
 from shelfwise.choice.fit import ChoiceFit
+from shelfwise.errors import InputError
+from shelfwise.promotion.options import SWITCHED_ON
 from shelfwise.promotion.terms import Terms
 
 NEAR = 0.05  # of the regular price
@@ -70,3 +74,30 @@ def price_support(terms: Terms, fit: ChoiceFit) -> pl.DataFrame:
 
 def of_promoted(table: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     return table.filter(pl.col("name").is_in(terms.named(terms.promoted)))
+
+
+def check_support(terms: Terms, fit: ChoiceFit) -> None:
+    """Refuse support on a scale that the panel does not use."""
+    if fit.attributes_seen is None:
+        return
+    given = {name.casefold(): text for name, text in terms.promotion.support.items()}
+    for term, value in terms.support.items():
+        seen = fit.attributes_seen.filter(term=term)
+        lowest, highest = seen.select(pl.min("lowest"), pl.max("highest")).row(0)
+        is_unclear = given.get(term.casefold()) == SWITCHED_ON and highest > 1
+        if is_unclear or not lowest <= value <= highest:
+            raise InputError(
+                f"In the panel {term!r} runs from {lowest:g} to {highest:g}. Give --support a "
+                f"value in that range, as in --support '{term}={highest:g}'."
+            )
+
+
+def unseen_support(terms: Terms, fit: ChoiceFit) -> Iterator[str]:
+    if fit.attributes_seen is None:
+        return
+    for term, name, lowest, highest in of_promoted(fit.attributes_seen, terms).iter_rows():
+        if not lowest <= terms.support.get(term, lowest) <= highest:
+            yield (
+                f"{name!r} never had that value of {term!r} in the panel, so its effect is "
+                "borrowed from the other products."
+            )

@@ -40,6 +40,7 @@ def _share(rule: str, allowed: Callable[[float], bool]) -> BeforeValidator:
     return BeforeValidator(read)
 
 
+SWITCHED_ON = "on"
 Amounts = Annotated[dict[str, str], BeforeValidator(_by_product)]
 _BAR = _share("The confidence must be at least 50% and under 100%", lambda share: 0.5 <= share < 1)
 _FUNDING = _share("The retailer's funding must be from 0 to 100%", lambda share: 0 <= share <= 1)
@@ -73,7 +74,7 @@ class Promotion(Options):
     """The share of the cut or rise that reaches the shelf, such as 70%. By default, all of it."""
     fixed_cost: float = Field(default=0, ge=0, le=1e18)
     """A slot fee, or any other cost that does not depend on sales."""
-    support: Annotated[dict[str, str], _or_else("1")] = Field(default_factory=dict)
+    support: Annotated[dict[str, str], _or_else(SWITCHED_ON)] = Field(default_factory=dict)
     """An attribute to turn on for the promoted products, such as display; or ATTRIBUTE=VALUE."""
     rival_match: Annotated[Amounts, _or_else("100%")] = Field(default_factory=dict)
     """A rival's product that matches your cut in percent; PRODUCT=50% matches half of it."""

@@ -95,12 +95,13 @@ def best_action(
     is_seen = ((prices > lowest * (1 - _TINY)) & (prices < highest * (1 + _TINY)))[moved].all()
     if verdict == "run" and is_seen:
         products, depth = terms.named(terms.promoted), terms.depth
+        changes_only_shelf = not (terms.cuts.any() or terms.support)
         # It takes the place of its twin on the curve, which may rest on fewer draws.
         twins = [
             action
             for action in actions
             if np.allclose(action.depth * terms.regular.prices * terms.promoted, terms.cuts)
-            and action.products == tuple(products)
+            and (action.products == tuple(products) or (action.products and changes_only_shelf))
         ]
         pays, on_edge = float((profit > 0).mean()), any(twin.on_edge for twin in twins)
         actions = [action for action in actions if action not in twins]

@@ -9,6 +9,7 @@ import polars as pl
 
 from shelfwise.choice.companions import POOLED
 from shelfwise.posterior.intervals import Interval
+from shelfwise.promotion.options import SWITCHED_ON
 from shelfwise.promotion.robustness import MAIN
 from shelfwise.promotion.targeting import EVERYONE, HOUSEHOLDS
 from shelfwise.report import wording
@@ -83,7 +84,9 @@ class Memo:
         deal = few(changes) or f"a cut of 0 on {few(values['promoted'])}"
         if values["promoted_trips"] > 1:
             deal += f" for {values['promoted_trips']} trips"
-        support = [key if on == "1" else f"{key} = {on}" for key, on in values["support"].items()]
+        support = [
+            key if on == SWITCHED_ON else f"{key} = {on}" for key, on in values["support"].items()
+        ]
         if support:
             deal += f" with {joined(support)}"
         if values["rival_match"]:
@@ -93,7 +96,9 @@ class Memo:
     @property
     def headline(self) -> str:
         values, profit = self.values, self.values["profit"]
-        across = f" across {few(values['own'], 12)}" if values["own"] != values["promoted"] else ""
+        own, across = values["own"], ""
+        if (values["terms"]["cut"] == 0).any() and (len(own) > 1 or values["off_shelf"]):
+            across = f" {'across' if len(own) > 1 else 'on'} {few(own, 12)}"
         if values["verdict"] is None:
             return f"No verdict on {self.deal}{across}: see the notes."
         outcome = "changes nothing"
@@ -143,6 +148,8 @@ class Memo:
         gap = (pl.col("pooled") - pl.col("expected")).abs()
         part, ours, pooled = self.values["pooled_breakdown"].top_k(1, by=gap).row(0)
         why = _WHY_POOLED_DIFFERS.get(part, "it misjudges who would switch, and from what")
+        if part == "carry-over" and "no loyalty" not in self.values["models"]["model"]:
+            why = "it misjudges the later trips"
         return f"{said}: {why} ({part}: {self.total(pooled)}, not {self.total(ours)})."
 
     def lever(self, name: str, value: float | None) -> str:
@@ -185,7 +192,8 @@ class Memo:
         if best.as_proposed:
             return "Best: the promotion as proposed"
         if not best.depth:
-            return f"Best: the same terms on {few(list(best.products))}, with no change of price"
+            whom = f" for {few(list(best.products))}" if self.values["support"] else ""
+            return f"Best: the same terms{whom}, with no change of price"
         return f"Best: {change_of(best.depth, few(list(best.products)))}"
 
     @property
@@ -274,4 +282,4 @@ class Memo:
 
     @property
     def outside(self) -> str:
-        return f"Outside the model: {', '.join(self.values['outside_model'])}."
+        return f"Outside the model: {some_of(list(self.values['outside_model']), 4)}."
