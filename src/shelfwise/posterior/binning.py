@@ -45,7 +45,7 @@ def histogram(values: Floats, log: bool = False, replicas: Floats | None = None)
 
     table = {"start": edges[:-1], "end": edges[1:], "count": counts(values)}
     if replicas is not None:
-        again = np.array([counts(one) for one in replicas])
+        again = np.array([counts(one) for one in replicas], float)
         table["expected"], (_, table["low"], table["high"]) = again.mean(axis=0), central(again)
     return pl.DataFrame(table)
 
