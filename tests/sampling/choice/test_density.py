@@ -6,11 +6,17 @@ from monte_carlo import finite_differences
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from shelfwise.sampling.choice.density import Model, Sites, log_density, point_at, workspace_for
+from shelfwise.sampling.choice.density import (
+    Model,
+    Sites,
+    log_density,
+    point_at,
+    whiten,
+    workspace_for,
+)
 from shelfwise.sampling.choice.lanes import LANES, from_lanes, to_lanes
 from shelfwise.sampling.choice.likelihood import pack
 from shelfwise.sampling.choice.population import Prior, constrain, dimensions, with_positive_sds
-from shelfwise.sampling.choice.sites import whiten
 
 SIZE, TASTES, SEATS = 6, 4, 2 * LANES
 BELOW = np.tril_indices(TASTES, -1)

@@ -3,7 +3,7 @@ import pytest
 from monte_carlo import finite_differences
 from numpy.testing import assert_allclose
 
-from shelfwise.sampling.choice.lanes import LANES, from_lanes, to_lanes
+from shelfwise.sampling.choice.lanes import LANES, from_lanes, to_lanes, zeros
 from shelfwise.sampling.choice.likelihood import derivatives, pack
 
 
@@ -16,7 +16,8 @@ def test_value_and_gradient_agree_with_plain_float64(
     choices = random_choices(LANES + 7, 150, features=features, gaps=gaps)
     trips, seats = pack(choices)
     seated = np.random.default_rng(1).normal(0, size, (2 * LANES, 4 + features)).astype(np.float32)
-    value, gradient, _ = derivatives(trips, np.arange(4 + features), to_lanes(seated))
+    terms = np.arange(4 + features)
+    value, gradient = derivatives(trips, terms, to_lanes(seated), zeros(2, len(terms), len(terms)))
 
     own = seated[seats].astype(float)
 
@@ -32,6 +33,7 @@ def test_value_and_gradient_agree_with_plain_float64(
 def test_curvature_is_the_logit_information(random_choices):
     choices = random_choices(1, 200, features=2, gaps=False)
     trips, _ = pack(choices)
-    _, _, curvature = derivatives(trips, np.array([4, 5]), np.zeros((2, 1)))
+    curvature = zeros(1, 2, 2)
+    derivatives(trips, np.array([4, 5]), np.zeros((2, 1)), curvature)
     information = sum(np.cov(trip, ddof=0) for trip in choices.features)
     assert_allclose(from_lanes(curvature)[0], information, atol=0.005 * information.max())

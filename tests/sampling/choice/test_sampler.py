@@ -5,7 +5,7 @@ from monte_carlo import assert_same_distribution
 from numpy.testing import assert_allclose, assert_array_equal
 
 from shelfwise.sampling import chains
-from shelfwise.sampling.choice import sampler
+from shelfwise.sampling.choice import mass, sampler
 from shelfwise.sampling.choice.population import Prior
 from shelfwise.sampling.choice.sampler import sample_choices
 
@@ -104,3 +104,12 @@ def test_a_chain_that_starts_at_a_singular_covariance_is_rescued(random_choices,
     assert rescued.convergence.converged
     # Thinned, since ArviZ understates the error of an sd when successive draws alternate.
     assert_same_distribution(rescued.parameters[:, ::5], usual.parameters[:, ::5])
+
+
+def test_a_mass_from_fewer_points_gives_the_same_posterior(random_choices, monkeypatch):
+    choices = random_choices(60, 500, products=3, features=2)
+    usual, _ = sample_choices(choices, HIERARCHICAL, seed=1, draws=2000)
+    monkeypatch.setattr(mass, "MANY_PARAMETERS", 0)
+    thrifty, _ = sample_choices(choices, HIERARCHICAL, seed=2, draws=2000)
+    assert thrifty.convergence.converged
+    assert_same_distribution(thrifty.parameters[:, ::4], usual.parameters[:, ::4])

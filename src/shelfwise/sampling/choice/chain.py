@@ -12,7 +12,14 @@ import numpy as np
 
 from shelfwise.arrays import Floats, Ints
 from shelfwise.sampling.chains import Batch
-from shelfwise.sampling.choice.density import Model, Point, Workspace, log_density, workspace_for
+from shelfwise.sampling.choice.density import (
+    Model,
+    Point,
+    Workspace,
+    log_density,
+    point_at,
+    workspace_for,
+)
 from shelfwise.sampling.choice.lanes import from_lanes
 from shelfwise.sampling.choice.population import coefficients_of, constrain, dimensions, personal
 from shelfwise.sampling.compiled import inlined, kernel
@@ -21,8 +28,14 @@ _DIVERGENT = 1000.0  # error in the energy
 _MOST_STEPS = 100
 
 
+# One cycle of three steps (Blanes, Casas and Sanz-Serna 2014), with a kick before each drift and
+# one after the last. For the same gradients it errs far less than the leapfrog in many dimensions.
+_KICK, _DRIFT = 3 * 0.11888, 3 * 0.296195
+_KICKS, _DRIFTS = (_KICK, 1.5 - _KICK, 1.5 - _KICK), (_DRIFT, 3 - 2 * _DRIFT, _DRIFT)
+
+
 class Dynamics(NamedTuple):
-    scale: Floats  # scale · scale' is the inverse mass of the position
+    axes: Floats  # float32; axes' · axes is the inverse mass of the position
     step: float
     duration: float  # of the average trajectory
     caution: float = 0.0  # the share that take far shorter steps, to free a chain from a stiff spot
@@ -45,38 +58,39 @@ def _travel(
     work: Workspace,
     momentum: Floats,
     white_momentum: Floats,
-    scale: Floats,
+    axes: Floats,
     step: float,
-    steps: int,
+    cycles: int,
 ) -> tuple[float, float, float]:
     """Move the point. Returns its new log density, and the kinetic energy before and after."""
     white = point.white.reshape(point.white.size)
     white_gradient = point.white_gradient.reshape(point.white.size)
-    cos, sin = np.float32(math.cos(step)), np.float32(math.sin(step))
     before, value = _kinetic_energy(momentum, white_momentum), 0.0
-    for done in range(steps + 1):
-        kick = step if 0 < done < steps else step / 2
-        for row in range(len(scale)):
-            force = kick * point.gradient[row]
-            for column in range(len(scale)):
-                momentum[column] += force * scale[row, column]
+    stages = len(_DRIFTS)
+    for done in range(cycles * stages + 1):
+        stage, last = done % stages, done == cycles * stages
+        joins_cycles = stage == 0 and done > 0 and not last
+        kick = step * _KICKS[stage] * (2 if joins_cycles else 1)
+        drift = 0.0 if last else step * _DRIFTS[stage]
+        for axis in range(len(axes)):
+            force = 0.0
+            for index in range(len(axes)):
+                force += axes[axis, index] * point.gradient[index]
+            momentum[axis] += kick * force
+            distance = drift * momentum[axis]
+            for index in range(len(axes)):
+                point.position[index] += distance * axes[axis, index]
+        # As three shears: a rounded sine and cosine would swell every coordinate alike.
+        tan, sin = np.float32(math.tan(drift / 2)), np.float32(math.sin(drift))
         for index in range(len(white)):
-            white_momentum[index] += np.float32(kick) * (white_gradient[index] + white[index])
-        if done == steps:
-            break
-
-        for row in range(len(scale)):
-            velocity = 0.0
-            for column in range(len(scale)):
-                velocity += scale[row, column] * momentum[column]
-            point.position[row] += step * velocity
-        for index in range(len(white)):
-            place, pace = white[index], white_momentum[index]
-            white[index] = cos * place + sin * pace
-            white_momentum[index] = cos * pace - sin * place
-        value = log_density(model, point, work)
-        if not math.isfinite(value):
-            break
+            pace = white_momentum[index] + np.float32(kick) * (white_gradient[index] + white[index])
+            place = white[index] + tan * pace
+            pace -= sin * place
+            white[index], white_momentum[index] = place + tan * pace, pace
+        if not last:
+            value = log_density(model, point, work)
+            if not math.isfinite(value):
+                break
     return value, before, _kinetic_energy(momentum, white_momentum)
 
 
@@ -94,6 +108,7 @@ class ChoiceChain:
     ) -> None:
         self.work = workspace_for(model.trips, model.prior)
         self._seats, self._rng, self._restate = seats, rng, restate
+        self._spare = point_at(model.prior, point.position, point.white)
         self.move_to(model, point)
 
     def move_to(self, model: Model, point: Point) -> None:
@@ -102,23 +117,27 @@ class ChoiceChain:
 
     def transition(self) -> float:
         """Take one Metropolis-corrected trajectory. Returns its error in energy."""
-        rng, (scale, step, duration, caution) = self._rng, self.dynamics
+        rng, (axes, step, duration, caution) = self._rng, self.dynamics
         step *= rng.uniform(0.7, 1.2)  # varied lengths avoid cycles
-        steps = min(math.ceil(duration * rng.uniform(0.6, 1.4) / step), _MOST_STEPS)
+        steps = min(duration * rng.uniform(0.6, 1.4) / step, _MOST_STEPS)
+        cycles = max(round(steps / len(_DRIFTS)), 1)
         if rng.random() < caution:
             step *= rng.uniform(0.05, 0.4)
-        momentum = rng.standard_normal(len(scale))
+        momentum = rng.standard_normal(len(axes))
         white_momentum = rng.standard_normal(self.point.white.size, np.float32)
-        proposal = Point(*(array.copy() for array in self.point))
+        proposal = self._spare
+        for copy, original in zip(proposal[:-1], self.point, strict=False):
+            copy[...] = original
         value, before, after = _travel(
-            self.model, proposal, self.work, momentum, white_momentum, scale, step, steps
+            self.model, proposal, self.work, momentum, white_momentum, axes, step, cycles
         )
         self.energy = before - self._log_density
         error = after - value - self.energy
         if not math.isfinite(error):
             return math.inf
         if error < rng.standard_exponential():
-            self.point, self._log_density, self.energy = proposal, value, after - value
+            self.point, self._spare = proposal, self.point
+            self._log_density, self.energy = value, after - value
         return error
 
     def advance(self, count: int) -> Batch:

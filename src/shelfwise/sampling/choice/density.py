@@ -14,12 +14,12 @@ The households that pad the last block have no trips, so they integrate out.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from shelfwise.arrays import Floats
-from shelfwise.sampling.choice.lanes import LANES, as_lanes, each, exp, larger, sqrt, zeros
+from shelfwise.sampling.choice.lanes import LANES, as_lanes, each, exp, larger, zeros
 from shelfwise.sampling.choice.likelihood import (
     Scratch,
     Trips,
@@ -35,7 +35,14 @@ from shelfwise.sampling.choice.population import (
     pull_back,
     set_covariance,
 )
-from shelfwise.sampling.compiled import inlined, kernel
+from shelfwise.sampling.choice.triangles import (
+    PANEL,
+    factorise,
+    retrace_factor,
+    solve,
+    solve_transposed,
+)
+from shelfwise.sampling.compiled import kernel
 
 _LARGEST_LOG = 20.0  # keeps utilities finite; no posterior comes near it
 
@@ -67,7 +74,8 @@ class Workspace(NamedTuple):
     scratch: Scratch
     covariance: Covariance
     vectors: Floats  # 4, coefficient, lane
-    matrices: Floats  # 3, taste, taste, lane
+    matrices: Floats  # 3, taste, taste, lane; with spare rows and columns
+    panel: Floats  # taste, column of the panel, lane
     reciprocals: Floats  # block, taste, lane: of the diagonal of each root
     pull: Floats  # taste, taste
     mean_slopes: Floats  # block, coefficient, lane
@@ -75,11 +83,13 @@ class Workspace(NamedTuple):
 
 def workspace_for(trips: Trips, prior: Prior) -> Workspace:
     tastes = len(prior.spread)
+    padded = (tastes + PANEL) | 1  # odd, or a column would crowd into a few sets of the cache
     return Workspace(
         scratch_for(trips),
         empty_covariance(tastes),
         zeros(4, len(prior.terms)),
-        zeros(3, tastes, tastes),
+        zeros(3, padded, padded),
+        zeros(padded, PANEL),
         zeros(len(trips.totals), tastes),
         np.zeros((tastes, tastes)),
         zeros(len(trips.totals), len(prior.terms)),
@@ -87,43 +97,10 @@ def workspace_for(trips: Trips, prior: Prior) -> Workspace:
 
 
 def point_at(prior: Prior, position: Floats, white: Floats) -> Point:
-    values = np.empty((len(white), len(prior.terms), LANES), np.float32)
-    white = white.astype(np.float32, order="C")
-    return Point(position.copy(), white, np.empty_like(position), np.empty_like(white), values)
-
-
-@inlined
-def _factorise(precision: Floats, curvature: Any, root: Any, reciprocal: Any) -> None:
-    """Cholesky factor of the sum. Its diagonal is kept apart, as reciprocals."""
-    for column in range(len(root)):
-        pivot = curvature[column, column] + precision[column, column]
-        for other in range(column):
-            pivot -= root[column, other] * root[column, other]
-        scale = 1 / sqrt(pivot)
-        reciprocal[column] = scale
-        for row in range(column + 1, len(root)):
-            total = curvature[row, column] + precision[row, column]
-            for other in range(column):
-                total -= root[row, other] * root[column, other]
-            root[row, column] = total * scale
-
-
-@inlined
-def _solve(root: Any, reciprocal: Any, vector: Any) -> None:
-    for row in range(len(root)):
-        total = vector[row]
-        for column in range(row):
-            total -= root[row, column] * vector[column]
-        vector[row] = total * reciprocal[row]
-
-
-@inlined
-def _solve_transposed(root: Any, reciprocal: Any, vector: Any) -> None:
-    for row in range(len(root) - 1, -1, -1):
-        solved = vector[row] * reciprocal[row]
-        vector[row] = solved
-        for column in range(row):
-            vector[column] -= root[row, column] * solved
+    values, white_gradient = zeros(len(white), len(prior.terms)), zeros(*white.shape[:2])
+    aligned = zeros(*white.shape[:2])
+    aligned[...] = white
+    return Point(position.copy(), aligned, np.empty_like(position), white_gradient, values)
 
 
 @kernel
@@ -166,16 +143,16 @@ def _place_households(model: Model, block: int, point: Point, work: Workspace) -
     vectors = as_lanes(work.vectors)
     centre, deviation = vectors[0], vectors[1]
 
-    _factorise(work.covariance.narrow[1], curvature, root, reciprocal)
+    factorise(work.covariance.narrow[1], curvature, root, reciprocal, as_lanes(work.panel))
     for taste in range(tastes):
         total = shift[taste]
         for term in range(size):
             total -= curvature[taste, term] * values[term]
         centre[taste] = total
-    _solve(root, reciprocal, centre)
+    solve(root, reciprocal, centre)
     for taste in range(tastes):
         deviation[taste] = centre[taste] + white[taste] * np.sign(position[size + taste])
-    _solve_transposed(root, reciprocal, deviation)
+    solve_transposed(root, reciprocal, deviation)
     for taste in range(tastes):
         values[taste] += deviation[taste]
 
@@ -198,7 +175,7 @@ def _retrace_households(model: Model, block: int, point: Point, work: Workspace)
     )
     matrices, vectors = as_lanes(work.matrices), as_lanes(work.vectors)
     root, through_root, pull = matrices[0], matrices[1], matrices[2]
-    centre, deviation, mean_slope = vectors[0], vectors[1], as_lanes(work.mean_slopes)[block]
+    deviation, mean_slope = vectors[1], as_lanes(work.mean_slopes)[block]
     slope, shift_slope = vectors[2], vectors[3]
 
     for term in range(size):
@@ -217,34 +194,24 @@ def _retrace_households(model: Model, block: int, point: Point, work: Workspace)
             slope[column] -= inverse[row, column] * score
     as_lanes(work.scratch.partial)[0] -= 0.5 * squares
 
-    _solve(root, reciprocal, slope)
+    solve(root, reciprocal, slope)
     for taste in range(tastes):
         as_lanes(point.white_gradient)[block, taste] = slope[taste] * np.sign(
             point.position[size + taste]
         )
         shift_slope[taste] = slope[taste]
-    _solve_transposed(root, reciprocal, shift_slope)
+    solve_transposed(root, reciprocal, shift_slope)
     for term in range(size):
         total = mean_slope[term]
         for taste in range(tastes):
             total -= curvature[taste, term] * shift_slope[taste]
         mean_slope[term] = total
 
-    # Solve for the symmetric matrix whose product with root has, as its lower triangle, the
-    # gradient in root. That reverses the factorisation.
-    for column in range(tastes - 1, -1, -1):
-        for row in range(tastes - 1, column - 1, -1):
-            total = deviation[row] * slope[column] + shift_slope[row] * centre[column]
-            if row == column:
-                total += reciprocal[column]
-            for other in range(column + 1, tastes):
-                total += through_root[row, other] * root[other, column]
-            total = 0 - total * reciprocal[column]
-            through_root[row, column] = total
-            through_root[column, row] = total
-            pull[row, column] += total + (
-                covariance[row, column] - deviation[row] * deviation[column]
-            )
+    retrace_factor(root, reciprocal, vectors, through_root, as_lanes(work.panel))
+    for row in range(tastes):
+        for column in range(row + 1):
+            spread = covariance[row, column] - deviation[row] * deviation[column]
+            pull[row, column] += through_root[row, column] + spread
 
 
 @kernel
@@ -274,3 +241,26 @@ def log_density(model: Model, point: Point, work: Workspace) -> float:
         + sum_of_logs(work.reciprocals.reshape(-1, LANES))
         - sum_of_logs(work.scratch.normalisers)
     )
+
+
+@kernel
+def _whiten(model: Model, values: Floats, point: Point, work: Workspace) -> None:
+    """`point.white` starts at 0, which places each household at the centre of its guess."""
+    set_covariance(model.prior, point.position, work.covariance)
+    _set_means(model.prior, model.trips.covariates, point.position, point.values)
+    root, tastes = as_lanes(work.matrices)[0], len(model.prior.spread)
+    for block in range(len(values)):
+        _place_households(model, block, point, work)
+        wanted, centre = as_lanes(values)[block], as_lanes(point.values)[block]
+        for column in range(tastes):
+            total = (wanted[column] - centre[column]) / as_lanes(work.reciprocals)[block, column]
+            for row in range(column + 1, tastes):
+                total += root[row, column] * (wanted[row] - centre[row])
+            as_lanes(point.white)[block, column] = total
+
+
+def whiten(model: Model, position: Floats, values: Floats) -> Floats:
+    """The white coordinates that give the households these values. No sd may be negative."""
+    point = point_at(model.prior, position, np.zeros_like(model.sites.shift))
+    _whiten(model, values, point, workspace_for(model.trips, model.prior))
+    return point.white

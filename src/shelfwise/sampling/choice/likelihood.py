@@ -14,6 +14,7 @@ from shelfwise.sampling.compiled import inlined, kernel
 from shelfwise.sampling.vector_math import log32
 
 _OFF_THE_SHELF = -1e30  # utility
+_NUDGE = 2.0**-7
 
 
 @dataclass(frozen=True)
@@ -183,22 +184,49 @@ def log_likelihood(trips: Trips, coefficients: Floats, slopes: Floats, scratch: 
     return value - sum_of_logs(scratch.normalisers)
 
 
-def derivatives(trips: Trips, terms: Ints, values: Floats) -> tuple[float, Floats, Floats]:
-    """The log likelihood, and each household's gradient and curvature in the coefficients `terms`.
+@kernel
+def _add_curvature(
+    trips: Trips,
+    terms: Ints,
+    coefficients: Floats,
+    slopes: Floats,
+    stretch: Floats,
+    scratch: Scratch,
+    curvature: Floats,
+) -> None:
+    """A block at a time, so that its trips stay in the cache for all the nudges."""
+    given, found = as_lanes(scratch.coefficients), as_lanes(scratch.slopes)
+    for block in range(len(coefficients)):
+        own, before = as_lanes(coefficients)[block], as_lanes(slopes)[block]
+        total, factor = as_lanes(curvature)[block], as_lanes(stretch)[block]
+        for term in range(len(own)):
+            given[term] = own[term]
+        for row, term in enumerate(terms):
+            given[term] = own[term] + _NUDGE
+            block_likelihood(trips, block, scratch)
+            given[term] = own[term]
+            weight = factor[row] * (0.5 / _NUDGE)
+            for column, other in enumerate(terms):
+                half = (before[other] - found[other]) * weight * factor[column]
+                total[row, column] += half
+                total[column, row] += half
 
-    `values` broadcasts to (block, term, lane). The curvature is (block, term, term, lane). It comes
-    from differences of the gradient, which is good enough to precondition with.
+
+def derivatives(
+    trips: Trips, terms: Ints, values: Floats, curvature: Floats, logged: int = -1
+) -> tuple[float, Floats]:
+    """The log likelihood, and each household's gradient in the coefficients `terms`.
+
+    `values` broadcasts to (block, term, lane). Each household's curvature is added to `curvature`,
+    (block, term, term, lane). It comes from differences of the gradient, which is good enough to
+    precondition with. The term `logged` is differentiated in its logarithm, by Gauss-Newton: the
+    logarithm's own curvature could make the total negative.
     """
-    nudge = 2.0**-7
     blocks, size, _ = trips.totals.shape
     coefficients, slopes, scratch = zeros(blocks, size), zeros(blocks, size), scratch_for(trips)
     coefficients[:, terms] = values
+    stretch = zeros(blocks, len(terms))
+    stretch[...] = np.where(np.arange(len(terms))[:, None] == logged, values, 1)
     value = log_likelihood(trips, coefficients, slopes, scratch)
-    gradient = slopes[:, terms]
-    curvature = zeros(blocks, len(terms), len(terms))
-    for row, term in enumerate(terms):
-        coefficients[:, term] += nudge
-        log_likelihood(trips, coefficients, slopes, scratch)
-        coefficients[:, term] -= nudge
-        curvature[:, row] = (gradient - slopes[:, terms]) / nudge
-    return value, gradient, (curvature + curvature.swapaxes(1, 2)) / 2
+    _add_curvature(trips, terms, coefficients, slopes, stretch, scratch, curvature)
+    return value, slopes[:, terms] * stretch

@@ -10,19 +10,20 @@ import numpy as np
 from shelfwise.arrays import Floats
 from shelfwise.sampling.chains import Runner, Samples, running
 from shelfwise.sampling.choice.chain import ChoiceChain, Dynamics
-from shelfwise.sampling.choice.density import log_density, point_at
+from shelfwise.sampling.choice.density import point_at, whiten
 from shelfwise.sampling.choice.lanes import LANES
 from shelfwise.sampling.choice.likelihood import Choices, pack
+from shelfwise.sampling.choice.mass import MANY_PARAMETERS, Mass
 from shelfwise.sampling.choice.population import Prior, personal, with_positive_sds
-from shelfwise.sampling.choice.sites import SiteAverage, whiten
+from shelfwise.sampling.choice.sites import SiteAverage
 from shelfwise.sampling.choice.start import first_guess, pooled_mode
 
 DEFAULT_DRAWS = 500
 # Iterations between changes of coordinates, and the duration of their trajectories. Far from the
 # posterior, a long trajectory gathers speed and overshoots.
-_WINDOWS = (10, 1.0), (10, 2.0), (20, 3.0), (30, 3.0), (40, 3.0), (30, 3.0)
+_WINDOWS = (10, 1.0), (10, 2.0), (20, 2.5), (30, 2.5), (40, 2.5), (30, 2.5)
 _STUCK = 5  # times shorter steps than another chain's
-_ACCEPTANCE = 0.8
+_ACCEPTANCE = 0.83
 _LONGEST_STEP = 1.0
 _CAUTION = 0.05
 _POOLED_TRIPS = 32  # a lane, when households do not matter
@@ -63,11 +64,11 @@ def sample_choices(
 class _Tuner:
     """Runs a chain through one window of the warm-up."""
 
-    def __init__(self, chain: ChoiceChain, length: int) -> None:
+    def __init__(self, chain: ChoiceChain, length: int, fits_sites: bool) -> None:
         self.average = SiteAverage(chain.model.trips, chain.model.prior)
         self._steps: list[float] = []
         self.positions: list[Floats] = []
-        self.chain, self._length = chain, length
+        self.chain, self._length, self._fits_sites = chain, length, fits_sites
 
     @property
     def step(self) -> float:
@@ -82,33 +83,44 @@ class _Tuner:
             step = min(chain.dynamics.step * math.exp(change), _LONGEST_STEP)
             chain.dynamics = chain.dynamics._replace(step=step)
             self._steps.append(step)
-            self.positions.append(chain.point.position)
-            if done % 2 and done >= self._length // 4:
+            self.positions.append(chain.point.position.copy())
+            if self._fits_sites and done % 2 and done >= self._length // 4:
                 self.average.add(chain.point.values)
 
 
 def _warm_up(runner: Runner, chains: Sequence[ChoiceChain]) -> None:
-    step = 0.15
+    step, mass, visited = 0.15, Mass(runner, chains), []
     for window, (length, duration) in enumerate(_WINDOWS):
-        scale = _scale(chains)
+        last = window == len(_WINDOWS) - 1
+        axes = mass.refit(last)
         for chain in chains:
-            chain.dynamics = Dynamics(scale, step, duration)
-        tuners = [_Tuner(chain, length) for chain in chains]
-        runner.warm_up(tuners, length)
-        # A chain that overshoots to a nearly singular covariance can only creep back.
-        longest = max(tuner.step for tuner in tuners)
-        moving = [tuner for tuner in tuners if tuner.step * _STUCK > longest]
-        step = statistics.geometric_mean(tuner.step for tuner in moving)
-        if window < len(_WINDOWS) - 1:
-            _change_coordinates(tuners, moving)
+            chain.dynamics = Dynamics(axes, step, duration)
+        step, positions = _run_window(runner, chains, length, last)
+        visited.append(positions)
 
-    prior = chains[0].model.prior
-    positions = with_positive_sds(prior, np.vstack([tuner.positions for tuner in moving]))
-    # About a quarter of an orbit of the parameter that has the farthest to go.
-    farthest = (positions.std(axis=0) / np.linalg.norm(scale, axis=1)).max()
-    duration = float(np.clip(1.6 * farthest, 1.5, _LONGEST_DURATION))
+    positions = with_positive_sds(chains[0].model.prior, np.vstack(visited[-2:]))
+    # About a quarter of an orbit of the parameter that has the farthest to go. The others swing to
+    # their mirror images, so their spreads settle slowly; among very many, that decides the R-hat.
+    farthest = (positions.std(axis=0) / np.linalg.norm(axes, axis=0)).max()
+    reach = 1.3 if len(axes) > MANY_PARAMETERS else 1.8
+    duration = float(np.clip(reach * farthest, 1.6, _LONGEST_DURATION))
     for chain in chains:
-        chain.dynamics = Dynamics(scale, step, duration, _CAUTION)
+        chain.dynamics = Dynamics(axes, step, duration, _CAUTION)
+
+
+def _run_window(
+    runner: Runner, chains: Sequence[ChoiceChain], length: int, last: bool
+) -> tuple[float, Floats]:
+    """The step that suits the chains, and the positions that they visited."""
+    tuners = [_Tuner(chain, length, fits_sites=not last) for chain in chains]
+    runner.warm_up(tuners, length)
+    # A chain that overshoots to a nearly singular covariance can only creep back.
+    longest = max(tuner.step for tuner in tuners)
+    moving = [tuner for tuner in tuners if tuner.step * _STUCK > longest]
+    if not last:
+        _change_coordinates(tuners, moving)
+    step = statistics.geometric_mean(tuner.step for tuner in moving)
+    return step, np.vstack([tuner.positions for tuner in moving])
 
 
 def _change_coordinates(tuners: Sequence[_Tuner], moving: Sequence[_Tuner]) -> None:
@@ -121,27 +133,3 @@ def _change_coordinates(tuners: Sequence[_Tuner], moving: Sequence[_Tuner]) -> N
         position = with_positive_sds(model.prior, point.position)
         white = whiten(model, position, point.values)
         tuner.chain.move_to(model, point_at(model.prior, position, white))
-
-
-def _scale(chains: Sequence[ChoiceChain]) -> Floats:
-    """The mass is the curvature in the position, with the white coordinates held still.
-
-    That is a sum over households, so one point of each chain estimates it well. The covariance of
-    the draws would need many times more draws than there are parameters.
-    """
-    nudge = 2.0**-8
-    curvature = np.mean([_curvature(chain, nudge) for chain in chains], axis=0)
-    sizes, axes = np.linalg.eigh((curvature + curvature.T) / 2)
-    return np.ascontiguousarray(axes / np.sqrt(np.maximum(np.abs(sizes), 1)))
-
-
-def _curvature(chain: ChoiceChain, nudge: float) -> Floats:
-    here = chain.point
-    nearby = point_at(chain.model.prior, here.position, here.white)
-    rows = np.empty((len(here.position), len(here.position)))
-    for index, row in enumerate(rows):
-        nearby.position[index] += nudge
-        log_density(chain.model, nearby, chain.work)
-        nearby.position[index] = here.position[index]
-        row[:] = (here.gradient - nearby.gradient) / nudge
-    return np.nan_to_num(rows, posinf=0, neginf=0)

@@ -19,7 +19,8 @@ def pooled_mode(trips: Trips, terms: Ints) -> tuple[Floats, Floats]:
     """The coefficients that all households would share, and their standard errors."""
 
     def expand(values: Floats) -> tuple[float, Floats, Floats]:
-        value, gradient, curvature = derivatives(trips, terms, values[:, None])
+        curvature = zeros(len(trips.totals), len(terms), len(terms))
+        value, gradient = derivatives(trips, terms, values[:, None], curvature)
         sizes, axes = np.linalg.eigh(curvature.sum(axis=(0, 3), dtype=float))
         return (
             value - 0.5 * float(values @ values) / _WIDE_SD**2,
