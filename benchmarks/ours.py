@@ -9,13 +9,13 @@ from shelfwise.examples.lego import PIECES
 GROUPS = {"theme": "Theme", "sub": "Subtheme"}
 
 
-def _by_name(fit) -> dict[str, np.ndarray]:
+def by_name(fit) -> dict[str, np.ndarray]:
     return dict(zip(fit.posterior.names, fit.posterior.draws.transpose(2, 0, 1), strict=True))
 
 
 def _price(seed: int):
     fit = lego_price.fit_published(seed=seed)
-    ours, size = _by_name(fit), fit.coding.numbers[PIECES]
+    ours, size = by_name(fit), fit.coding.numbers[PIECES]
     sigma = ours["sd(residual)"]
     draws = {
         "sigma": sigma,
@@ -34,7 +34,7 @@ def _price(seed: int):
 
 def _ratings(seed: int):
     fit = lego_ratings.fit_published(seed=seed)
-    ours, centre = _by_name(fit), 0
+    ours, centre = by_name(fit), 0
     draws = {
         f"sd_{short}": ours[f"sd({name})"] for short, name in (GROUPS | {"set": "item"}).items()
     }
@@ -49,7 +49,7 @@ def _ratings(seed: int):
 
 def _choice(seed: int):
     fit = margarine.fit_published(seed=seed)
-    ours = _by_name(fit)
+    ours = by_name(fit)
     tastes = [*(f"intercept[{product}]" for product in PRODUCTS[1:]), "price"]
     draws = {f"alpha[{product}]": ours[f"intercept[{product}]"] for product in PRODUCTS[1:]}
     draws |= {"log_sensitivity": np.log(-ours["price"]), "lag": ours["loyalty"]}
@@ -62,7 +62,4 @@ def _choice(seed: int):
     return draws, fit
 
 
-def sample(model: str, seed: int) -> tuple[dict[str, np.ndarray], float]:
-    """With default settings, as a user would run it."""
-    draws, fit = {"price": _price, "ratings": _ratings, "choice": _choice}[model](seed)
-    return draws, fit.posterior.cpu_seconds
+PUBLISHED = {"price": _price, "ratings": _ratings, "choice": _choice}

@@ -1,122 +1,193 @@
-"""Effective draws per CPU second on the three published posteriors, beside PyMC with nutpie.
+"""Effective draws per CPU second, time to an answer and memory, beside nutpie, bayesm and lme4.
 
-Each run has a process and one thread to itself. ArviZ scores all of them on the same parameters.
-The exit status is 1 if the posteriors disagree or a ratio falls below its floor.
+    SHELFWISE_DATA=FOLDER python benchmarks/samplers.py [CASE ...]
+
+Each run is a fresh process on one core, and cases run side by side on the cores. A peer stops once
+its ESS reaches 100, or at its cap. Rows are printed and appended to a file as they become known,
+and the tables follow at the end. bayesm and lme4 need `Rscript` on PATH.
+
+The exit status is 1 if a run fails, posteriors disagree, or a ratio falls under its floor.
 """
 
 import argparse
-import multiprocessing
+import json
+import math
 import os
-import statistics
+import queue
+import shutil
 import sys
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
-import numpy as np
+import commands
+import processes
+from cases import CASES
+from runs import LEAST_ESS, Run, comparable, disagreement
 
-FLOORS = {"price": 4, "ratings": 2, "choice": 3}  # times the hand-tuned model
-MOST_ERRORS = 4  # Monte Carlo errors between two means, or two sds that differ by over 10%
-
-
-@dataclass
-class Run:
-    seconds: float
-    parameters: dict[str, dict[str, float]]
-
-    def speed(self, kind: str = "bulk") -> float:
-        return self.least(kind) / self.seconds
-
-    def __str__(self) -> str:
-        return f"{self.seconds:.2f} | {self.least('bulk'):,.0f} | {self.speed():,.1f}"
-
-    def least(self, kind: str) -> float:
-        return min(parameter[kind] for parameter in self.parameters.values())
-
-
-def measure(model: str, sampler: str, draws: int, seed: int) -> Run:
-    from arviz_stats.base import array_stats
-
-    if sampler == "shelfwise":
-        import ours
-
-        ours.sample(model, seed)  # compile, if the cache is cold
-        scalars, seconds = ours.sample(model, seed)
-    else:
-        from peers.sample import sample
-
-        scalars, seconds = sample(model, sampler, draws, seed)
-    summaries = {
-        name: {
-            "mean": values.mean(),
-            "sd": values.std(ddof=1),
-            "mean_error": float(array_stats.mcse(values, method="mean")),
-            "sd_error": float(array_stats.mcse(values, method="sd")),
-            "bulk": float(array_stats.ess(values, method="bulk")),
-            "tail": float(array_stats.ess(values, method="tail", prob=(0.05, 0.95))),
-        }
-        for name, values in scalars.items()
-    }
-    return Run(seconds, summaries)
+GOAL = 10  # times the best peer
+FLOORS = {"published-price": 4, "published-ratings": 2, "published-choice": 3}  # times the tuned
+CAPS = {"tuned": 240, "published": 240, "nutpie": 75, "bayesm": 30}  # CPU seconds
+LONGEST_CAP = 150  # a cap grows to this where it is too short to show whether the goal is met
+LABELS = {
+    "tuned": "PyMC, tuned",
+    "published": "PyMC, as published",
+    "nutpie": "PyMC, non-centred",
+    "bayesm": "bayesm",
+}
+HEADER = (
+    "| Case | Sampler | CPU s | Least ESS | ESS / CPU s | shelfwise is | On tail ESS "
+    "| Cold s | Warm s | Peak MB | Largest gaps |\n|---|---|--:|--:|--:|--:|--:|--:|--:|--:|---|"
+)
+KEY = """
+Cold and warm are wall seconds on one core from launch to a converged answer, with and without
+compilation. A peer's are what its pace needs for an ESS of 400. A peer under an ESS of 100 was
+stopped at its cap: its speed and the ratio are bounds, taken as if it had just reached 100.
+The gaps are between the posteriors: in means (Monte Carlo errors) and in sds."""
+_REPEAT_SECONDS = 20  # of sampling, within which shelfwise runs again, for up to three seeds
+_OUR_TIMEOUT = 600
+_COMPILE_TIMEOUT = 180
 
 
-def in_own_process(*arguments) -> Run:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(measure, *arguments).result()
+def _figure(value: float) -> str:
+    if not math.isfinite(value):
+        return "–"
+    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 1 else f"{value:.2f}"
 
 
-def disagreement(ours: Run, peer: Run) -> tuple[float, float, list[str]]:
-    """The largest gap in means (in errors) and in sds (as a share), and the parameters at fault."""
-    assert ours.parameters.keys() == peer.parameters.keys()
-    means, sds, faults = [], [], []
-    for name, one in ours.parameters.items():
-        other = peer.parameters[name]
-        errors = {
-            key: abs(one[key] - other[key]) / np.hypot(one[f"{key}_error"], other[f"{key}_error"])
-            for key in ("mean", "sd")
-        }
-        means.append(errors["mean"])
-        sds.append(abs(one["sd"] / other["sd"] - 1))
-        if errors["mean"] > MOST_ERRORS or (sds[-1] > 0.1 and errors["sd"] > MOST_ERRORS):
-            faults.append(name)
-    return max(means), max(sds), faults
+def _row(name: str, label: str, run: Run, ours: Run | None = None, gaps: str = "") -> str:
+    speed, ratios = _figure(run.speed()), ["", ""]
+    if ours is not None and ours.reached:
+        ratios = [f"{_figure(ours.speed(kind) / run.speed(kind))}×" for kind in ("bulk", "tail")]
+    if not run.reached:
+        speed, ratios = f"< {speed}", [ratios[0] and f"> {ratios[0]}", ""]
+    cells = [name, label, _figure(run.cpu), f"{run.ess():,.0f}", speed, *ratios]
+    cells += [*map(_figure, (run.cold, run.warm, run.megabytes)), run.note or gaps]
+    return f"| {' | '.join(cells)} |"
+
+
+class Benchmark:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options, self.failures = options, []
+        self.rows: dict[str, list[str]] = {name: [] for name in options.cases}
+        self._deadline = time.monotonic() + 60 * options.minutes
+        self._writing, self._cores = threading.Lock(), queue.SimpleQueue()
+        cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else [0]
+        for core in sorted(cores)[: options.jobs]:
+            self._cores.put(core)
+        self.jobs = self._cores.qsize()
+
+    def say(self, text: str, case: str | None = None) -> None:
+        with self._writing, self.options.out.open("a", encoding="utf-8") as file:
+            print(text, flush=True)
+            print(text, file=file)
+            if case:
+                self.rows[case].append(text)
+
+    def _missing(self, name: str, label: str, reason: str) -> None:
+        self.say(f"| {name} | {label} {'| ' * 8}| {reason.replace('|', '/')[:200]} |", name)
+
+    def _measure(self, name: str, sampler: str, folder: str, core: int, seed: int, cap=0.0) -> Run:
+        one_thread = ("OMP_NUM", "OPENBLAS_NUM", "NUMBA_NUM", "POLARS_MAX")
+        environment = os.environ | {f"{library}_THREADS": "1" for library in one_thread}
+        if not self.options.keep_caches:
+            environment["NUMBA_CACHE_DIR"] = str(Path(folder, sampler))
+            environment["PYTENSOR_FLAGS"] = f"base_compiledir={Path(folder, sampler)}"
+        script = Path(__file__).with_name("measure.py")
+        command = [sys.executable, script, name, sampler, folder, "--seed", seed, "--core", core]
+        timeout = _OUR_TIMEOUT if sampler == "shelfwise" else 2 * cap + _COMPILE_TIMEOUT
+        processes.run([*command, "--cap", cap, "--started", time.time()], timeout, environment)
+        return Run(**json.loads(Path(folder, "run.json").read_text()))
+
+    def _ours(self, name: str, folder: str, core: int) -> Run:
+        """The run of median speed, with the first one's cold time."""
+        runs = [self._measure(name, "shelfwise", folder, core, 1)]
+        while len(runs) < self.options.seeds and sum(run.cpu for run in runs) < _REPEAT_SECONDS:
+            runs.append(self._measure(name, "shelfwise", folder, core, len(runs) + 1))
+        middle = sorted(runs, key=Run.speed)[(len(runs) - 1) // 2]
+        if warm := sorted(run.cold for run in runs[1:]):
+            middle.warm, middle.megabytes = warm[-1], max(run.megabytes for run in runs[1:])
+        else:
+            middle.note = middle.note or "one run; warm is cold less compilation"
+        middle.cold = math.nan if self.options.keep_caches else runs[0].cold
+        if any(run.note == "not converged" for run in runs):
+            self.failures.append(f"{name}: shelfwise did not converge")
+        return middle
+
+    def _peer(self, name: str, peer: str, ours: Run, folder: str, core: int) -> None:
+        telling = min(1.1 * GOAL * LEAST_ESS / ours.speed(), LONGEST_CAP)
+        cap = self.options.cap or max(CAPS[peer], telling)
+        run = self._measure(name, peer, folder, core, 2, cap)
+        gaps = "another model" if peer == "bayesm" else "too few draws to compare"
+        if peer != "bayesm" and ours.reached and comparable(run):
+            means, sds, faults = disagreement(ours, run)
+            gaps = f"{means:.1f} errors, {sds:.0%}"
+            self.failures += [f"{name}: {fault} disagrees with {LABELS[peer]}" for fault in faults]
+        self.say(_row(name, LABELS[peer], run, ours, gaps), name)
+        if peer == "tuned" and run.reached and ours.speed() < FLOORS[name] * run.speed():
+            self.failures.append(f"{name}: the ratio is under its floor of {FLOORS[name]}×")
+
+    def run_case(self, name: str) -> None:
+        core, ours = self._cores.get(), None
+        peers = [peer for peer in CASES[name].peers if peer in self.options.peers]
+        with tempfile.TemporaryDirectory() as folder:
+            for sampler in ["shelfwise", *peers]:
+                label = LABELS.get(sampler, sampler)
+                try:
+                    if time.monotonic() > self._deadline:
+                        self._missing(name, label, "skipped: out of time")
+                    elif sampler == "shelfwise":
+                        ours = self._ours(name, folder, core)
+                        self.say(_row(name, label, ours), name)
+                    elif sampler == "bayesm" and not shutil.which("Rscript"):
+                        self._missing(name, label, "skipped: Rscript is not on PATH")
+                    elif ours is not None:
+                        self._peer(name, sampler, ours, folder, core)
+                except Exception as error:  # one failure must not cost the other runs
+                    self._missing(name, label, f"failed: {error}")
+                    self.failures.append(f"{name}, {label}: {error}")
+        self._cores.put(core)
+
+
+def _options() -> argparse.Namespace:
+    everything = ["lme4", *CASES]
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("cases", nargs="*", metavar="CASE", default=everything, help=", ".join(everything))
+    add("--peers", nargs="*", choices=list(CAPS), default=list(CAPS), help="none, if left empty")
+    add("--cap", type=float, help=f"CPU seconds for every peer, in place of {CAPS}")
+    add("--seeds", type=int, default=3, help="the most runs of shelfwise on a case")
+    add("--jobs", type=int, default=2, help="cases at once, each on its own core")
+    add("--minutes", type=float, default=math.inf, help="start no run after this long")
+    add("--keep-caches", action="store_true", help="compile less, and give no true cold times")
+    add("--out", type=Path, default=Path("bench.md"), help="the file to append to")
+    options = parser.parse_args()
+    if unknown := set(options.cases) - set(everything):
+        parser.error(f"There is no case {', '.join(sorted(unknown))}.")
+    return options
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", nargs="+", choices=list(FLOORS), default=list(FLOORS))
-    parser.add_argument(
-        "--peers", nargs="+", choices=["published", "tuned"], default=["published", "tuned"]
-    )
-    parser.add_argument("--draws", type=int, default=2000, help="a chain, for the peers")
-    options = parser.parse_args()
-    for library in ("OMP", "OPENBLAS", "NUMBA", "RAYON"):
-        os.environ[f"{library}_NUM_THREADS"] = "1"
-
-    print(
-        "| Model | Sampler | CPU s | Least ESS | ESS / CPU s | Ratio | Tail ratio | Largest gaps |"
-    )
-    print("|---|---|--:|--:|--:|--:|--:|--:|")
-    failures = []
-    for model in options.models:
-        runs = [in_own_process(model, "shelfwise", 0, seed) for seed in (1, 2, 3)]
-        middle = statistics.median_low(run.speed() for run in runs)
-        ours = next(run for run in runs if run.speed() == middle)
-        print(f"| {model} | shelfwise | {ours} | | | |")
-        for variant in options.peers:
-            peer = in_own_process(model, variant, options.draws, 2)
-            means, sds, faults = disagreement(ours, peer)
-            ratio = ours.speed() / peer.speed()
-            print(
-                f"| {model} | PyMC, {variant} | {peer} | {ratio:,.1f}× "
-                f"| {ours.speed('tail') / peer.speed('tail'):,.1f}× "
-                f"| {means:.1f} errors, {sds:.0%} |",
-                flush=True,
-            )
-            failures += [f"{model}: {name} disagrees with the {variant} model" for name in faults]
-            if variant == "tuned" and ratio < FLOORS[model]:
-                failures.append(f"{model}: {ratio:.1f}× is under the floor of {FLOORS[model]}×")
-    print("\n".join(failures) or "\nThe posteriors agree, and every ratio clears its floor.")
-    return bool(failures)
+    options = _options()
+    benchmark = Benchmark(options)
+    benchmark.say(f"\n# Benchmark of {time.strftime('%Y-%m-%d %H:%M')}\n")
+    if "lme4" in options.cases:  # first and alone, since a whole command may use every core
+        benchmark.failures += commands.compare(benchmark.say)
+    if names := [name for name in options.cases if name in CASES]:
+        benchmark.say(f"\n## As they finish\n\n{HEADER}")
+        pool = ThreadPoolExecutor(benchmark.jobs)
+        try:
+            list(pool.map(benchmark.run_case, names))
+        finally:
+            pool.shutdown(cancel_futures=True)
+        rows = [row for name in names for row in benchmark.rows[name]]
+        benchmark.say("\n".join(["\n## In order\n", HEADER, *rows, KEY]))
+    benchmark.say("\n" + ("\n".join(benchmark.failures) or "Nothing failed or disagreed."))
+    return bool(benchmark.failures)
 
 
 if __name__ == "__main__":
