@@ -1,7 +1,6 @@
 """The model of ratings: its default specification, its predictors, and its fit."""
 
 import numpy as np
-from scipy import sparse
 
 from shelfwise.arrays import Floats, Ints
 from shelfwise.errors import InputError
@@ -12,7 +11,6 @@ from shelfwise.regression.defaults import NEAR_FLAT, DefaultTerms
 from shelfwise.regression.design import SPREAD, Design
 from shelfwise.regression.estimation import Outcome, estimate
 from shelfwise.regression.features import Features
-from shelfwise.regression.prediction import averaging
 from shelfwise.regression.specification import (
     Curve,
     HalfNormal,
@@ -100,21 +98,7 @@ def outcome_of(
         parts=len(parts),
         probit=isinstance(likelihood, OrderedProbit),
         items=items,
-        coupled=_can_couple(parts, items),
     )
-
-
-def _can_couple(parts: list[Design], items: Ints) -> bool:
-    """Coupling a row's parts mixes far better, but can multiply the size of the dense block.
-
-    That block is made of the items or of the raters crossed with them, whichever are fewer.
-    """
-    members, count, crossed = averaging(items), items.max() + 1, 0
-    for block in parts[0].blocks:
-        links = sparse.csc_array(members @ abs(block.matrix))
-        if links.nnz > 1.2 * count * block.matrix.nnz / len(items):
-            crossed += int(np.sum(np.diff(links.indptr) > 2))
-    return bool(crossed <= count or min(crossed, count * len(parts)) <= _AFFORDABLE_DENSE_BLOCK)
 
 
 def estimate_ratings(

@@ -20,6 +20,7 @@ from shelfwise.regression.specification import (
 NEAR_FLAT = 10.0  # prior sd of a coefficient under --linear, in sds of the outcome
 WEAK = 2.5
 _ROWS_FOR_CURVES = 25  # that a group needs on average for curves of its own
+_MOST_CURVED_LEVELS = 1_000  # each level takes dozens of effects
 _MOST_INTERACTING = 6  # with more numeric attributes, their interactions cost too much
 _MANY_LEVELS = 10
 _MOST_DRIFT_KNOTS = 48
@@ -116,7 +117,7 @@ class DefaultTerms:
         return columns if len(columns) <= _MOST_INTERACTING else []
 
     def large_groups(self) -> list[str]:
-        most = len(self.features) / _ROWS_FOR_CURVES
+        most = min(len(self.features) / _ROWS_FOR_CURVES, _MOST_CURVED_LEVELS)
         return [group for group in self.groups if self.features.labels(group).n_unique() <= most]
 
     def _left_out(self, column: str, because: str) -> None:

@@ -69,9 +69,10 @@ class Design:
     def prior(self) -> GaussianPrior:
         size, names = self.size, list(self.scales)
         scale, sd, mean = np.full(size, FIXED), np.ones(size), np.zeros(size)
-        parents = np.full(size, NO_PARENT)
+        parents, source = np.full(size, NO_PARENT), np.zeros(size, int)
+        sources = [None, *self.sources]
         for block, span in self.spans():
-            mean[span] = block.mean
+            mean[span], source[span] = block.mean, sources.index(block.source)
             if isinstance(block.sd, HalfNormal):
                 scale[span] = names.index(f"sd({block.name})")
             else:
@@ -86,4 +87,4 @@ class Design:
         )
         contrasts = sparse.eye_array(size, format="csr") - previous
         scale_sd = np.array([prior.sd for prior in self.scales.values()], dtype=float)
-        return GaussianPrior(contrasts, scale, sd, mean, scale_sd)
+        return GaussianPrior(contrasts, scale, sd, mean, scale_sd, source)

@@ -14,7 +14,6 @@ from shelfwise.posterior.draws import Effects, Posterior
 from shelfwise.posterior.options import FitOptions
 from shelfwise.regression.design import SPREAD, Design
 from shelfwise.regression.specification import HalfNormal
-from shelfwise.sampling.latent.crowding import MOST_DENSE, TooDenseError
 from shelfwise.sampling.latent.gaussian import CollapsedScaleError
 from shelfwise.sampling.latent.model import LatentModel, Likelihood, NormalOutcome
 from shelfwise.sampling.latent.sampler import sample
@@ -68,12 +67,6 @@ def estimate(parts: Sequence[Design], outcome: Outcome, options: FitOptions) -> 
     try:
         model = LatentModel(matrix, prior, outcome.likelihood, len(parts))
         samples = sample(model, summarise, options.seed, options.draws)
-    except TooDenseError:
-        raise InputError(
-            "The groups are crossed too densely: beyond the largest one, at most about "
-            f"{MOST_DENSE:,} levels may be crossed with it. Merge or leave out a group, or nest "
-            "one in another as 'A/B'."
-        ) from None
     except CollapsedScaleError:
         raise InputError(
             "The columns in the model reproduce the outcome exactly, which leaves nothing to "

@@ -15,12 +15,14 @@ COUNTS = np.array([[5, 1, 0, 6], [0, 6, 5, 1], [1, 2, 4, 7], [4, 3, 2, 1], [0, 0
 KINDS = [(parts, probit) for parts in (1, 2, 4) for probit in (False, True)]
 
 
-def model_of(counts, parts, probit=False, coupled=True):
+def model_of(counts, parts, probit=False):
     """Every row has an effect in each part, and each part a scale."""
     size = parts * len(counts)
     identity, scale = sparse.eye_array(size, format="csr"), np.arange(size) // len(counts)
-    prior = GaussianPrior(identity, scale, np.ones(size), np.zeros(size), np.full(parts, 0.5))
-    outcome = OrdinalOutcome.of(counts, 0.2, 2.0, parts=parts, probit=probit, coupled=coupled)
+    prior = GaussianPrior(
+        identity, scale, np.ones(size), np.zeros(size), np.full(parts, 0.5), 0 * scale
+    )
+    outcome = OrdinalOutcome.of(counts, 0.2, 2.0, parts=parts, probit=probit)
     return LatentModel(identity, prior, outcome, parts)
 
 
@@ -93,11 +95,11 @@ def metropolis(log_density, size, start, sweeps):
 
 
 @pytest.mark.parametrize(
-    ("parts", "probit", "coupled"),
-    [(1, True, True), (2, False, True), (2, True, False), (4, False, True), (4, False, False)],
+    ("parts", "probit"),
+    [(1, True), (2, False), (2, True), (4, False)],
 )
-def test_draws_agree_with_plain_metropolis(parts, probit, coupled):
-    model = model_of(COUNTS, parts, probit, coupled)
+def test_draws_agree_with_plain_metropolis(parts, probit):
+    model = model_of(COUNTS, parts, probit)
     samples = sample(
         model, lambda effects, own, sds: np.hstack([sds, own, effects[:, ::5]]), 1, 2000
     )
@@ -126,19 +128,3 @@ def test_with_millions_of_votes_the_gaussian_sits_on_the_observed_shares():
     cutpoints = model.outcome.reported(mean[None, -3:])
     shares = plain_shares(model.outcome, cutpoints, mean[:-3].reshape(1, 4, -1))[0]
     np.testing.assert_allclose(shares.T, counts / 1e8, atol=1e-5)  # a fifth of a posterior sd
-
-
-def test_spreads_that_touch_no_rater_leave_the_dense_block_at_the_end():
-    rng, items, rows = np.random.default_rng(0), 200, 3000
-    item, rater = rng.integers(items, size=rows), rng.integers(300, size=rows)
-    quality = np.hstack([np.eye(items)[item], np.eye(300)[rater]])
-    design = sparse.csr_array(
-        sparse.block_diag([*map(sparse.csr_array, (quality, quality[:, :items]))])
-    )
-    scale, size = np.repeat([0, 1, 2], [items, 300, items]), design.shape[1]
-    identity = sparse.eye_array(size, format="csr")
-    prior = GaussianPrior(identity, scale, np.ones(size), np.zeros(size), np.ones(3))
-    counts = rng.multinomial(1, [0.2, 0.3, 0.5], rows)
-    outcome = OrdinalOutcome.of(counts, 0, 2, parts=2, items=item, coupled=False)
-    pattern = Approximation(LatentModel(design, prior, outcome, 2)).system.pattern
-    assert 100 < size - pattern.head < 300

@@ -7,6 +7,8 @@ from scipy import sparse, stats
 from scipy.special import expit
 
 from shelfwise.sampling import chains
+from shelfwise.sampling.latent import approximation as fitting
+from shelfwise.sampling.latent import leave_out
 from shelfwise.sampling.latent.approximation import Approximation
 from shelfwise.sampling.latent.conditional import condition, remainder, unwhiten
 from shelfwise.sampling.latent.leave_out import ItemsLeftOut
@@ -28,6 +30,7 @@ def grouped(rng, rows, levels, sds, residual=True):
         np.ones(len(scale)),
         mean,
         np.ones(len(sds) + residual),
+        scale + 1,
     )
     return design, prior, design @ rng.normal(mean, np.append(sds, 1)[scale])
 
@@ -103,6 +106,58 @@ def test_normal_errors_agree_with_plain_metropolis(rows, levels, sds, sweeps):
         effects.append(np.linalg.solve(joint, pull)[:4])
     plain = np.concatenate([scales, np.reshape(effects, (4, -1, 4))], axis=2)
     assert_same_distribution(samples.parameters, plain)
+
+
+@pytest.fixture
+def cut_links(monkeypatch):
+    """Treats small models as too densely crossed. Call it to start."""
+
+    def start(most):
+        monkeypatch.setattr(fitting, "most_dense", lambda _: most)
+        monkeypatch.setattr(leave_out, "_MOST_DENSE", most)
+
+    return start
+
+
+def crossed_model(kind):
+    rng = np.random.default_rng(2)
+    design, prior, predictor = grouped(rng, 500, 40, [0.8, 0.3, 0.05], residual=kind == "normal")
+    if kind == "normal":
+        outcome = NormalOutcome(rng.normal(predictor, 0.5), -5 * np.eye(1, design.shape[1])[0])
+    else:
+        shares = np.diff(expit(np.array([-1.5, 0, 1]) - predictor[:, None]), prepend=0, append=1)
+        outcome = OrdinalOutcome.of(rng.multinomial(2, shares).astype(float), 0.2, 2.0)
+    return LatentModel(sparse.csr_array(design), prior, outcome)
+
+
+@pytest.mark.parametrize("kind", ["normal", "ordinal"])
+def test_cutting_links_leaves_the_posterior_as_it_was(kind, cut_links):
+    model = crossed_model(kind)
+    exact, whole = sample(model, everything, seed=1, draws=1500), Approximation(model)
+    cut_links(20)
+    cut = Approximation(model)
+    assert (whole.sides, cut.sides) == (1, 3)
+    np.testing.assert_allclose(np.exp(cut.log_scales), np.exp(whole.log_scales), atol=0.03)
+    samples = sample(model, everything, seed=2, draws=1500)
+    assert samples.convergence.converged
+    assert_same_distribution(samples.parameters, exact.parameters)
+
+
+def test_leaving_items_out_across_cut_links_is_close_to_exact(cut_links):
+    rng = np.random.default_rng(0)
+    design, prior, predictor = grouped(rng, 1500, 300, [1, 0.7], residual=False)
+    values, items = rng.normal(predictor, 0.3), np.arange(1500) // 2
+
+    def left_out():
+        others = ItemsLeftOut(sparse.csr_array(design), prior, items, items[::2], prior.scale + 1)
+        found = others.given(np.array([1, 0.7]), values, np.full(1500, 0.3**-2))
+        return found.parts.sum(axis=1), np.sqrt(found.variance + 0.3**2)
+
+    mean, sd = left_out()
+    cut_links(50)
+    cut_mean, cut_sd = left_out()
+    assert 0 < np.std((cut_mean - mean) / sd) < 0.03
+    assert np.abs(cut_sd / sd - 1).mean() < 0.01
 
 
 def test_25_scales_converge_on_thousands_of_rows_and_find_the_truth():
@@ -187,7 +242,7 @@ def test_the_force_is_the_slope_of_the_remainder():
     condition(system, log_scales, factor, centre)
 
     def value(whitened):
-        unwhiten(system.pattern, factor, centre, whitened, effects)
+        unwhiten(system, factor, centre, whitened, effects)
         return remainder(system, model.outcome, log_scales, factor, whitened, effects, force)
 
     point = np.random.default_rng(0).standard_normal(size)
@@ -248,6 +303,7 @@ def student_model():
         np.ones(size),
         np.append(prior.mean, 0),
         prior.scale_sd,
+        np.append(prior.source, 0),
     )
     matrix = sparse.csr_array(sparse.block_diag([design, design[:, 1:2]]))
     return LatentModel(matrix, prior, StudentOutcome(values, 1.0), parts=2)

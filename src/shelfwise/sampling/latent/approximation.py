@@ -7,19 +7,26 @@ from scipy import sparse
 
 from shelfwise.arrays import Floats
 from shelfwise.sampling.latent.conditional import add_prior, precisions_of
+from shelfwise.sampling.latent.cut import pieces_of
 from shelfwise.sampling.latent.gaussian import CollapsedScaleError, Gaussian, Moments
 from shelfwise.sampling.latent.model import (
+    Density,
     Expansion,
     LatentModel,
     Likelihood,
     LinkedParts,
     NormalOutcome,
 )
-from shelfwise.sampling.latent.rows import SparseRows, quadratic_forms
+from shelfwise.sampling.latent.squares import Squares
 
 _MOST_ITERATIONS = 40
 _SETTLED = 0.1  # of a posterior sd
 _LEAST_SCALE = 1e-5  # of its prior's sd
+
+
+def most_dense(model: LatentModel) -> int:
+    """Past this, a factorisation costs more than the extra passes over the rows that spare it."""
+    return max(500, int((2500 * model.design.nnz) ** (1 / 3)))
 
 
 class Approximation(Gaussian):
@@ -28,8 +35,11 @@ class Approximation(Gaussian):
     def __init__(self, model: LatentModel) -> None:
         self.outcome, self._parts = model.outcome, model.parts
         self.log_scales = np.log(model.prior.scale_sd / 5)
+        self._missed = np.zeros(len(self.log_scales) + 1)  # of each scale's trace, by cut links
+        self.density: Density | None  # None where the Gaussian is exact
         if isinstance(model.outcome, NormalOutcome):
-            super().__init__(model.design, model.prior)
+            super().__init__(model.design, model.prior, most_dense(model))
+            self.density = Squares(model.outcome.values) if self.sides > 1 else None
             self._fit_normal(model.outcome)
         else:
             own_design = model.outcome.own_design()
@@ -39,8 +49,31 @@ class Approximation(Gaussian):
             # The rows of the design that hold the first part of each pair, and the second.
             self._ends = np.arange(design.shape[0]).reshape(self._parts, -1)[self._pairs.T]
             first, second = (abs(design[end.ravel()]) for end in self._ends)
-            super().__init__(design, model.prior, sparse.vstack([design, first + second], "csr"))
+            super().__init__(design, model.prior, most_dense(model), first + second)
+            self.density = model.outcome
             self._fit_other(model.outcome)
+        if whole := self.recentre(self.log_scales):
+            self.system = self.system._replace(stretch=whole.stretch())
+
+    def log_marginal(self, log_scales: Floats) -> float:
+        step = log_scales - self.log_scales  # what cut links add fades as a variance goes to 0
+        fading = np.maximum(step, 0) + np.expm1(2 * np.minimum(step, 0)) / 2
+        return super().log_marginal(log_scales) + self._missed[:-1] @ fading
+
+    def _current_moments(self) -> Moments:
+        if whole := self.recentre(self.log_scales):
+            prior = self.system.prior
+            missed = whole.missed_covariance(prior.row, prior.column)
+            self._missed = self._by_scale(self.log_scales, missed)
+            if isinstance(self.outcome, NormalOutcome):
+                self._missed[-2] = -self._missed.sum()
+        return self.moments(self.log_scales)
+
+    def _by_scale(self, log_scales: Floats, symmetric: Floats) -> Floats:
+        """The trace of each scale's prior precision times a matrix, given at the prior's terms."""
+        prior, precisions = self.system.prior, precisions_of(log_scales)
+        weights = precisions[prior.scale] * prior.value * np.where(prior.row == prior.column, 1, 2)
+        return np.bincount(prior.scale, weights * symmetric, len(precisions))
 
     def marginal_slope(self, log_scales: Floats) -> Floats:
         widening, narrowing = self._pulls(log_scales, self.moments(log_scales))
@@ -50,15 +83,12 @@ class Approximation(Gaussian):
         """The two positive parts of the marginal slope: squared effects, and their freedom."""
         prior, mean = self.system.prior, moments.mean
         precisions = precisions_of(log_scales)
-        weights = precisions[prior.scale] * prior.value * np.where(prior.row == prior.column, 1, 2)
-        squares, traces = (
-            np.bincount(prior.scale, weights * terms, len(precisions))
-            for terms in (mean[prior.row] * mean[prior.column], moments.covariance[prior.entry])
-        )
+        squares = self._by_scale(log_scales, mean[prior.row] * mean[prior.column])
+        traces = self._by_scale(log_scales, moments.covariance[prior.entry])
         if isinstance(self.outcome, NormalOutcome):
             traces[-2] = len(mean) - traces.sum()
             squares[-2] = precisions[-2] * np.sum((self.outcome.values - self.design @ mean) ** 2)
-        freedom = np.maximum(prior.governed - traces[:-1], 1e-6)
+        freedom = np.maximum(prior.governed - (traces + self._missed)[:-1], 1e-6)
         return squares[:-1] + 1.0, freedom + 1 / (precisions[:-1] * prior.scale_sd**2)
 
     def _balance_scales(self, moments: Moments) -> bool:
@@ -75,10 +105,9 @@ class Approximation(Gaussian):
             len(values),
             outcome.mean_per_variance[self.order],
         )
-        curvature = self.cross_product(np.ones(len(values)))
-        self.set_data(curvature, values @ self.design, float(values @ values))
+        self.set_data(np.ones(len(values)), values @ self.design, squares=float(values @ values))
         for _ in range(_MOST_ITERATIONS):
-            if self._balance_scales(self.moments(self.log_scales)):
+            if self._balance_scales(self._current_moments()):
                 break
 
     def _fit_other(self, likelihood: Likelihood) -> None:
@@ -89,7 +118,7 @@ class Approximation(Gaussian):
         own = self.system.own
         mean, spread = self.system.prior.mean.copy(), np.zeros((self._parts, self.design.shape[0]))
         pair_sums = self.design[self._ends[0].ravel()] + self.design[self._ends[1].ravel()]
-        pair_rows = SparseRows.of(pair_sums.sorted_indices())
+        pair_rows = pieces_of(pair_sums.sorted_indices(), self.side)
         mean[own], pace, last_gain = likelihood.start(), 1.0, np.inf
         for iteration in range(2 * _MOST_ITERATIONS):
             predictor = self.design @ mean
@@ -101,7 +130,7 @@ class Approximation(Gaussian):
                 spread = spread / 2
                 continue
             self._set_expansion(expansion, mean, predictor)
-            moments = self.moments(self.log_scales)
+            moments = self._current_moments()
             mean, gain = self._climb(likelihood, mean, moments.mean, spread, expansion.value)
             # Beside a steep wall, as when all votes are alike, the spread overshoots to and fro.
             if iteration > 10 and gain > max(2 * last_gain, 1):
@@ -111,10 +140,10 @@ class Approximation(Gaussian):
             if gain < _SETTLED and (balanced or iteration >= _MOST_ITERATIONS):
                 break
 
-    def _spread(self, moments: Moments, pair_sums: SparseRows) -> Floats:
+    def _spread(self, moments: Moments, pair_sums: sparse.csr_array) -> Floats:
         """The columns of the Cholesky factor of each row's parts, laid out like the predictor."""
-        variances, parts = self.row_variances(moments), self._parts
-        of_sums = quadratic_forms(self.system.pattern, pair_sums, moments.covariance)
+        variances, parts = self.variances(self.pieces, moments).sum(axis=0), self._parts
+        of_sums = self.variances(pair_sums, moments).sum(axis=0)
         of_each = variances[self._ends].sum(axis=0)
         root = np.zeros((parts, parts, len(variances) // parts))  # column, part, row
         root[range(parts), range(parts)] = variances.reshape(parts, -1)
@@ -145,18 +174,18 @@ class Approximation(Gaussian):
         border = mixed + mixed.T + own.T @ sparse.csr_array(expansion.own_curvature) @ own
         weights = np.maximum(expansion.curvature, 0)
         linear = (expansion.slope + weights * predictor) @ self.design + expansion.own_slope @ own
-        self.set_data(self.cross_product(weights) + self.on_pattern(border), linear + border @ at)
+        self.set_data(weights, linear + border @ at, border)
 
     def _climb(
         self, likelihood: Likelihood, start: Floats, goal: Floats, spread: Floats, value: float
     ) -> tuple[Floats, float]:
         """Halve a Newton step until it gains; a full one can overshoot far from the mode."""
-        own, prior, unused = self.system.own, self.system.prior, np.zeros_like(start)
+        own, unused = self.system.own, np.zeros_like(start)
         slopes = np.empty(self.design.shape[0]), np.empty(len(own))
-        value += add_prior(prior, self.log_scales, start, unused)
+        value += add_prior(self.system, self.log_scales, start, unused)
         for halvings in range(20):
             trial = start + (goal - start) / 2**halvings
-            gain = add_prior(prior, self.log_scales, trial, unused) - value
+            gain = add_prior(self.system, self.log_scales, trial, unused) - value
             for weight, node in self._nodes(self.design @ trial, spread):
                 gain += weight * likelihood.log_density(node, trial[own], *slopes)
             if gain >= 0:

@@ -7,7 +7,7 @@ import numpy as np
 from shelfwise.arrays import Floats, Ints
 from shelfwise.sampling.compiled import kernel
 from shelfwise.sampling.latent.cholesky import factorise, solve_lower, solve_upper
-from shelfwise.sampling.latent.model import Likelihood, log_density
+from shelfwise.sampling.latent.model import Density, log_density
 from shelfwise.sampling.latent.pattern import Pattern
 from shelfwise.sampling.latent.rows import SparseRows, add_transposed, multiply
 
@@ -36,6 +36,13 @@ class DataTerms(NamedTuple):
     scale: int  # that divides it: the errors' sd, or one past the last scale
 
 
+class Stretch(NamedTuple):
+    """Lengthens a few orthonormal directions of the whitened effects."""
+
+    directions: Floats  # direction, effect
+    extra: Floats  # each one's factor, less 1
+
+
 class System(NamedTuple):
     """Everything here is in the order of elimination."""
 
@@ -44,6 +51,7 @@ class System(NamedTuple):
     data: DataTerms
     design: SparseRows
     own: Ints  # where the likelihood's own parameters are
+    stretch: Stretch
 
 
 @kernel
@@ -88,18 +96,31 @@ def condition(
 
 
 @kernel
-def unwhiten(
-    pattern: Pattern, factor: Floats, centre: Floats, whitened: Floats, effects: Floats
-) -> None:
-    for effect in range(len(effects)):
-        effects[effect] = centre[effect] + whitened[effect]
-    solve_upper(pattern, factor, effects)
+def _stretch(stretch: Stretch, whitened: Floats) -> None:
+    for number in range(len(stretch.extra)):
+        direction, along = stretch.directions[number], 0.0
+        for effect in range(len(whitened)):
+            along += direction[effect] * whitened[effect]
+        for effect in range(len(whitened)):
+            whitened[effect] += stretch.extra[number] * along * direction[effect]
 
 
 @kernel
-def add_prior(prior: PriorTerms, log_scales: Floats, effects: Floats, slope: Floats) -> float:
+def unwhiten(
+    system: System, factor: Floats, centre: Floats, whitened: Floats, effects: Floats
+) -> None:
+    for effect in range(len(effects)):
+        effects[effect] = whitened[effect]
+    _stretch(system.stretch, effects)
+    for effect in range(len(effects)):
+        effects[effect] += centre[effect]
+    solve_upper(system.pattern, factor, effects)
+
+
+@kernel
+def add_prior(system: System, log_scales: Floats, effects: Floats, slope: Floats) -> float:
     """Add the prior's slope at `effects`, and return its log density up to a constant."""
-    precisions, value = precisions_of(log_scales), 0.0
+    prior, precisions, value = system.prior, precisions_of(log_scales), 0.0
     for term in range(len(prior.row)):
         row, column = prior.row[term], prior.column[term]
         element = precisions[prior.scale[term]] * prior.value[term]
@@ -108,16 +129,18 @@ def add_prior(prior: PriorTerms, log_scales: Floats, effects: Floats, slope: Flo
         slope[row] -= element * effects[column]
         slope[column] -= element * effects[row]
         value -= element * effects[row] * effects[column]
+    variance = 1 / precisions[system.data.scale]
     for effect in range(len(effects)):
-        slope[effect] += prior.precision[effect] * prior.mean[effect]
-        value += prior.precision[effect] * prior.mean[effect] * effects[effect]
+        mean = prior.mean[effect] + prior.mean_per_variance[effect] * variance
+        slope[effect] += prior.precision[effect] * mean
+        value += prior.precision[effect] * mean * (effects[effect] - mean / 2)
     return value
 
 
 @kernel
 def remainder(
     system: System,
-    likelihood: Likelihood,
+    likelihood: Density,
     log_scales: Floats,
     factor: Floats,
     whitened: Floats,
@@ -136,8 +159,12 @@ def remainder(
     for index in range(len(own)):
         force[system.own[index]] = own_slope[index]
     add_transposed(system.design, slope, force)
-    value += add_prior(system.prior, log_scales, effects, force)
+    weight = precisions_of(log_scales)[system.data.scale]
+    for effect in range(len(force)):
+        force[effect] *= weight
+    value = weight * value + add_prior(system, log_scales, effects, force)
     solve_lower(system.pattern, factor, force)
+    _stretch(system.stretch, force)
     for effect in range(len(force)):
         force[effect] += whitened[effect]
         value += whitened[effect] * whitened[effect] / 2

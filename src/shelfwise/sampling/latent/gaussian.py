@@ -7,7 +7,9 @@ from scipy import sparse
 
 from shelfwise.arrays import Floats, Ints
 from shelfwise.sampling.latent.cholesky import solve_upper
-from shelfwise.sampling.latent.conditional import DataTerms, PriorTerms, System, condition
+from shelfwise.sampling.latent.conditional import DataTerms, PriorTerms, Stretch, System, condition
+from shelfwise.sampling.latent.crowding import sides_of
+from shelfwise.sampling.latent.cut import CutLinks, WholePrecision, pieces_of, within
 from shelfwise.sampling.latent.inverse import selected_inverse
 from shelfwise.sampling.latent.model import FIXED, GaussianPrior
 from shelfwise.sampling.latent.pattern import Pattern, analyse, entries_of
@@ -26,48 +28,81 @@ class Moments(NamedTuple):
 class Gaussian:
     """Columns of `design` beyond the prior's are a likelihood's own parameters.
 
-    Each row of `links` lists effects whose covariances will be needed; by default, the design's.
+    Each row of `links`, as of the design, lists effects whose covariances will be needed.
+    If over `most_dense` effects would be left dense, they are put on sides and the links between
+    sides are cut. The factor is then that of an approximation, which `recentre` improves.
     """
 
     def __init__(
-        self, design: sparse.csr_array, prior: GaussianPrior, links: sparse.csr_array | None = None
+        self,
+        design: sparse.csr_array,
+        prior: GaussianPrior,
+        most_dense: int,
+        links: sparse.csr_array | None = None,
     ) -> None:
         effects, size = len(prior.sd), design.shape[1]
         contrasts = prior.contrasts.copy()
         contrasts.resize(effects, size)
-        is_own = sparse.csr_array((np.arange(size) >= effects)[None] * 1.0)
-        to_own = sparse.csr_array(np.ones((size, 1))) @ is_own
-        links = _distinct_rows(
-            sparse.vstack([design if links is None else links, contrasts], "csr")
-        )
-        self.order, pattern = analyse(links.T @ links + to_own + to_own.T)
+        is_own = sparse.csr_array((np.arange(size) >= effects)[None])
+        to_own = sparse.csr_array(np.ones((size, 1), bool)) @ is_own
+        linking = [design, contrasts] if links is None else [design, contrasts, links]
+        links = sparse.vstack(list(map(_distinct_rows, linking)), "csr")
+        structure = sparse.csr_array(links.T @ links + to_own + to_own.T)
+        side = sides_of(structure, design, np.pad(prior.source, (0, size - effects)), most_dense)
+        self.order, pattern = analyse(within(structure, side))
+        self.side, self.sides = side[self.order], int(side.max()) + 1
 
         self.position = np.argsort(self.order)  # of each effect, then of each own parameter
         self.design = design[:, self.order]
         self.design.sort_indices()
+        self.pieces = pieces_of(self.design, self.side)
+        self._cut: CutLinks | None = None
         self.system = System(
             pattern=pattern,
             prior=_prior_terms(prior, contrasts[:, self.order], self.order, pattern),
             data=DataTerms(np.empty(0), np.empty(0), 0.0, 0),
             design=SparseRows.of(self.design),
             own=self.position[effects:].astype(np.uint32),
+            stretch=Stretch(np.empty((0, size)), np.empty(0)),
         )
         self._factor, self._centre = np.empty(len(pattern.rows)), np.empty(size)
 
-    def cross_product(self, weights: Floats) -> Floats:
-        """Of the design, with a weight for each row, on the pattern."""
-        return cross_product(self.system.pattern, self.system.design, weights)
+    def set_data(
+        self,
+        weights: Floats,
+        linear: Floats,
+        border: sparse.sparray | None = None,
+        squares: float | None = None,
+    ) -> None:
+        """The curvature is the design's cross product under row `weights`, plus any `border`.
 
-    def on_pattern(self, symmetric: sparse.sparray) -> Floats:
-        lower, values = sparse.tril(symmetric, format="coo"), np.zeros_like(self._factor)
-        values[_entries(self.system.pattern, lower.row, lower.col)] = lower.data
-        return values
-
-    def set_data(self, curvature: Floats, linear: Floats, squares: float | None = None) -> None:
-        """`squares` is given for normal errors, whose sd then scales the terms."""
+        `squares` is given for normal errors, whose sd then scales the terms.
+        """
+        border = sparse.csr_array((len(linear), len(linear))) if border is None else border
+        kept = within(border, self.side)
+        curvature = self._cross_product(np.tile(weights, self.sides))
+        lower = sparse.tril(kept, format="coo")
+        curvature[_entries(self.system.pattern, lower.row, lower.col)] += lower.data
         scale = len(self.system.prior.scale_sd) - (squares is not None)
-        data = DataTerms(curvature, linear, squares or 0.0, scale)
+        self.system = self.system._replace(data=DataTerms(curvature, linear, squares or 0.0, scale))
+        if self.sides > 1:
+            self._cut = CutLinks(self.pieces, weights, border - kept, self.system.data)
+
+    def reweigh_pieces(self, weights: Floats) -> None:
+        """Changes the covariances, and voids the mean."""
+        data = self.system.data._replace(curvature=self._cross_product(weights))
         self.system = self.system._replace(data=data)
+
+    def _cross_product(self, weights: Floats) -> Floats:
+        return cross_product(self.system.pattern, SparseRows.of(self.pieces), weights)
+
+    def recentre(self, log_scales: Floats) -> WholePrecision | None:
+        """Make the mean at these scales exact. Without cut links it is so already."""
+        if self._cut is None:
+            return None
+        whole = WholePrecision(self.system, self._cut, log_scales)
+        self.system = self.system._replace(data=whole.recentred())
+        return whole
 
     def log_marginal(self, log_scales: Floats) -> float:
         value = condition(self.system, log_scales, self._factor, self._centre)[0]
@@ -80,16 +115,18 @@ class Gaussian:
         solve_upper(self.system.pattern, self._factor, mean)
         return Moments(mean, selected_inverse(self.system.pattern, self._factor))
 
-    def row_variances(self, moments: Moments) -> Floats:
-        forms = quadratic_forms(self.system.pattern, self.system.design, moments.covariance)
-        return np.maximum(forms, 0)
+    def variances(self, pieces: sparse.csr_array, moments: Moments) -> Floats:
+        """Of rows that `pieces_of` has split, shaped (side, row)."""
+        forms = quadratic_forms(self.system.pattern, SparseRows.of(pieces), moments.covariance)
+        return np.maximum(forms, 0).reshape(self.sides, -1)
 
 
 def _distinct_rows(matrix: sparse.csr_array) -> sparse.csr_array:
-    """Ones where a row has entries, once for each distinct pattern: most rows repeat one."""
-    ones = sparse.csr_array((np.ones(matrix.nnz), matrix.indices, matrix.indptr), matrix.shape)
+    """True where a row has entries, once for each distinct pattern: most rows repeat one."""
+    ones = np.ones(matrix.nnz, bool)
+    marks = sparse.csr_array((ones, matrix.indices, matrix.indptr), matrix.shape)
     keys = np.random.default_rng(0).integers(2**63, size=matrix.shape[1])
-    return ones[np.unique(ones.astype(np.int64) @ keys, return_index=True)[1]]
+    return marks[np.unique(marks @ keys, return_index=True)[1]]
 
 
 def _entries(pattern: Pattern, rows: Ints, columns: Ints) -> Ints:

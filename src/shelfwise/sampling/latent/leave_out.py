@@ -12,6 +12,9 @@ from shelfwise.sampling.latent.model import GaussianPrior
 from shelfwise.sampling.latent.pattern import Pattern, entry_of
 from shelfwise.sampling.latent.rows import SparseRows
 
+_MOST_DENSE = 2_000  # few factorisations are needed, so more is affordable than in sampling
+_ROUNDS = 3
+
 
 class LeftOut(NamedTuple):
     parts: Floats  # row, part: the predictor's mean, split by the part that each effect is in
@@ -27,7 +30,7 @@ class ItemsLeftOut:
     ) -> None:
         members = sparse.csr_array((np.ones(len(items)), (items, np.arange(len(items)))))[wanted]
         touched = members @ abs(design)
-        self._gaussian = Gaussian(design, prior, sparse.vstack([design, touched], "csr"))
+        self._gaussian = Gaussian(design, prior, _MOST_DENSE, touched)
         touched = touched[:, self._gaussian.order]
         touched.sort_indices()
         self._members, self._touched = SparseRows.of(members), SparseRows.of(touched)
@@ -36,16 +39,25 @@ class ItemsLeftOut:
     def given(self, scales: Floats, values: Floats, weights: Floats) -> LeftOut:
         """A row's weight is 1 over its error variance, and 0 for a row that is only predicted."""
         gaussian = self._gaussian
-        gaussian.set_data(gaussian.cross_product(weights), (weights * values) @ gaussian.design)
-        mean, covariance = gaussian.moments(np.log(scales))
+        gaussian.set_data(weights, (weights * values) @ gaussian.design)
+        gaussian.recentre(np.log(scales))
+        moments, piece_weights = gaussian.moments(np.log(scales)), weights[None]
+        mean, pulls = moments.mean, weights * (values - gaussian.design @ moments.mean)
+        # Belief propagation: to one side, a row is noisier by its doubt about the other sides.
+        for _ in range(_ROUNDS if gaussian.sides > 1 else 0):
+            inside = gaussian.variances(gaussian.pieces, moments)
+            doubt = inside / np.maximum(1 - piece_weights * inside, 1e-10)
+            piece_weights = weights / (1 + weights * (doubt.sum(axis=0) - doubt))
+            gaussian.reweigh_pieces(piece_weights.ravel())
+            moments = gaussian.moments(np.log(scales))
         parts, variance = np.zeros((len(values), self._parts.max() + 1)), np.zeros(len(values))
         _downdate(
             gaussian.system.pattern,
-            gaussian.system.design,
+            SparseRows.of(gaussian.pieces),
             (self._members, self._touched),
-            (mean, covariance, values, weights),
+            (mean, moments.covariance, pulls, piece_weights.ravel()),
             int(np.diff(self._touched.start).max()),
-            self._parts,
+            (self._parts, gaussian.side),
             parts,
             variance,
         )
@@ -55,19 +67,22 @@ class ItemsLeftOut:
 @kernel
 def _downdate(
     pattern: Pattern,
-    design: SparseRows,
+    pieces: SparseRows,
     items: tuple[SparseRows, SparseRows],
     numbers: tuple[Floats, Floats, Floats, Floats],
     most: int,  # effects that one item touches
-    part_of: Ints,
+    of_effects: tuple[Ints, Ints],
     parts: Floats,
     variance: Floats,
 ) -> None:
-    """Take an item's rows out one by one, among just the effects that they touch."""
-    (members, touched), (mean, covariance, values, weights) = items, numbers
-    start, columns, loadings = design
+    """Take an item's rows out one by one, among just the effects that they touch.
+
+    Without them the mean is lower by the new covariance times their `pulls`.
+    """
+    (members, touched), (mean, covariance, pulls, weights) = items, numbers
+    (start, columns, loadings), (part_of, side) = pieces, of_effects
     place = np.zeros(len(mean), np.uint32)
-    local, local_mean, pull = np.empty((most, most)), np.empty(most), np.empty(most)
+    local, local_mean, moved = np.empty((most, most)), np.empty(most), np.empty(most)
 
     for item in range(len(touched.start) - 1):
         effects = touched.columns[touched.start[item] : touched.start[item + 1]]
@@ -75,29 +90,35 @@ def _downdate(
         for one in range(size):
             place[effects[one]], local_mean[one] = one, mean[effects[one]]
             for other in range(one, size):
-                entry = entry_of(
-                    pattern.start, pattern.rows, pattern.head, effects[one], effects[other]
-                )
-                local[one, other] = local[other, one] = covariance[entry]
+                shared = 0.0
+                if side[effects[one]] == side[effects[other]]:
+                    shared = covariance[
+                        entry_of(
+                            pattern.start, pattern.rows, pattern.head, effects[one], effects[other]
+                        )
+                    ]
+                local[one, other] = local[other, one] = shared
         for removing in (True, False):
             for row in rows:
-                pull[:size] = 0
-                for entry in range(start[row], start[row + 1]):
-                    at, loading = place[columns[entry]], loadings[entry]
-                    for other in range(size):
-                        pull[other] += loading * local[at, other]
-                fitted = spread = 0.0
-                for entry in range(start[row], start[row + 1]):
-                    at = place[columns[entry]]
-                    fitted += loadings[entry] * local_mean[at]
-                    spread += loadings[entry] * pull[at]
-                    if not removing:
-                        parts[row, part_of[columns[entry]]] += loadings[entry] * local_mean[at]
-                variance[row] = spread
-                if removing:
-                    gain = weights[row] / max(1 - weights[row] * spread, 1e-10)
-                    for one in range(size):
-                        step = gain * pull[one]
-                        local_mean[one] -= step * (values[row] - fitted)
+                for piece in range(np.int64(row), len(weights), len(pulls)):
+                    moved[:size], spread = 0, 0.0
+                    for entry in range(start[piece], start[piece + 1]):
+                        at, loading = place[columns[entry]], loadings[entry]
                         for other in range(size):
-                            local[one, other] += step * pull[other]
+                            moved[other] += loading * local[at, other]
+                    for entry in range(start[piece], start[piece + 1]):
+                        spread += loadings[entry] * moved[place[columns[entry]]]
+                    if removing:
+                        gain = weights[piece] / max(1 - weights[piece] * spread, 1e-10)
+                        for one in range(size):
+                            for other in range(size):
+                                local[one, other] += gain * moved[one] * moved[other]
+                    else:
+                        variance[row] += spread
+                        for one in range(size):
+                            local_mean[one] -= moved[one] * pulls[row]
+        for row in rows:
+            for piece in range(np.int64(row), len(weights), len(pulls)):
+                for entry in range(start[piece], start[piece + 1]):
+                    effect = columns[entry]
+                    parts[row, part_of[effect]] += loadings[entry] * local_mean[place[effect]]

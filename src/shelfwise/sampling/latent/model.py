@@ -22,6 +22,7 @@ class GaussianPrior:
     sd: Floats  # of each contrast
     mean: Floats  # 0 except for an effect that is its own contrast, with a fixed sd
     scale_sd: Floats  # of each scale's prior
+    source: Ints  # numbers the column or group of each effect; a contrast stays within one
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,20 @@ class Expansion(NamedTuple):
     cross_curvature: Floats = np.zeros(0)  # pair of `linked_parts`, row of data
 
 
-class Likelihood(Protocol):
-    """Any other outcome: a named tuple of arrays, with parameters of its own such as cutpoints.
+class Density(Protocol):
+    """What a chain needs of an outcome: a named tuple of arrays, with parameters of its own."""
 
-    Its density includes their prior.
-    """
+    def log_density(
+        self, predictor: Floats, own: Floats, slope: Floats, own_slope: Floats
+    ) -> float:
+        """Also fills in the slopes. Numba compiles this method, so it only calls a kernel."""
+
+    def reported(self, own: Floats) -> Floats:
+        """Draws of its own parameters as users know them."""
+
+
+class Likelihood(Density, Protocol):
+    """Any outcome but normal errors. Its density includes the prior of its own parameters."""
 
     def own_design(self) -> sparse.csr_array:
         """How its own parameters add to the predictor, if any do."""
@@ -56,15 +66,7 @@ class Likelihood(Protocol):
     def start(self) -> Floats:
         """A first guess at its own parameters."""
 
-    def log_density(
-        self, predictor: Floats, own: Floats, slope: Floats, own_slope: Floats
-    ) -> float:
-        """Also fills in the slopes. Numba compiles this method, so it only calls a kernel."""
-
     def expand(self, predictor: Floats, own: Floats) -> Expansion: ...
-
-    def reported(self, own: Floats) -> Floats:
-        """Draws of its own parameters as users know them."""
 
 
 @runtime_checkable
@@ -76,7 +78,7 @@ class LinkedParts(Protocol):
 
 
 def log_density(
-    self: Likelihood, predictor: Floats, own: Floats, slope: Floats, own_slope: Floats
+    self: Density, predictor: Floats, own: Floats, slope: Floats, own_slope: Floats
 ) -> float:
     """Lets a kernel call the method of whichever likelihood it was compiled for."""
     return self.log_density(predictor, own, slope, own_slope)

@@ -7,7 +7,7 @@ import numpy as np
 from shelfwise.arrays import Floats, Ints
 from shelfwise.sampling.compiled import kernel
 from shelfwise.sampling.latent.conditional import System, condition, remainder, unwhiten
-from shelfwise.sampling.latent.model import Likelihood
+from shelfwise.sampling.latent.model import Density
 from shelfwise.sampling.latent.proposal import Proposal, place
 
 # A quarter turn of a standard normal and fresh noise gives an independent draw. A little more
@@ -41,7 +41,7 @@ class State(NamedTuple):
 
 @kernel
 def settle(
-    system: System, likelihood: Likelihood | None, proposal: Proposal, state: State, slot: int
+    system: System, likelihood: Density | None, proposal: Proposal, state: State, slot: int
 ) -> float:
     """Work out all that follows from a slot's whitened scales. Return its Metropolis weight."""
     log_scales, factor, centre = state.log_scales[slot], state.factor[slot], state.centre[slot]
@@ -52,7 +52,7 @@ def settle(
     else:
         state.scale_weight[slot] = normaliser - proposed
         effects = state.effects[slot]
-        unwhiten(system.pattern, factor, centre, state.whitened, effects)
+        unwhiten(system, factor, centre, state.whitened, effects)
         state.remainder[slot] = remainder(
             system, likelihood, log_scales, factor, state.whitened, effects, state.force[slot]
         )
@@ -62,7 +62,7 @@ def settle(
 @kernel
 def _move_scales(
     system: System,
-    likelihood: Likelihood | None,
+    likelihood: Density | None,
     proposal: Proposal,
     tuning: Tuning,
     state: State,
@@ -99,12 +99,12 @@ def _redraw_effects(system: System, state: State, rng: np.random.Generator) -> N
     cos, sin = np.cos(_TURN), np.sin(_TURN)
     for effect in range(len(whitened)):
         whitened[effect] = cos * whitened[effect] + sin * rng.standard_normal()
-    unwhiten(system.pattern, state.factor[here], state.centre[here], whitened, state.effects[here])
+    unwhiten(system, state.factor[here], state.centre[here], whitened, state.effects[here])
 
 
 @kernel
 def _move_effects(
-    system: System, likelihood: Likelihood, tuning: Tuning, state: State, rng: np.random.Generator
+    system: System, likelihood: Density, tuning: Tuning, state: State, rng: np.random.Generator
 ) -> None:
     """Split HMC (Shahbaba et al. 2014): turn the Gaussian part exactly, and kick with the rest."""
     here, size = state.slot[0], len(state.whitened)
@@ -125,7 +125,7 @@ def _move_effects(
             at, towards = position[effect], momentum[effect]
             position[effect], momentum[effect] = cos * at + sin * towards, cos * towards - sin * at
         factor = state.factor[here]
-        unwhiten(system.pattern, factor, state.centre[here], position, effects)
+        unwhiten(system, factor, state.centre[here], position, effects)
         value = remainder(
             system, likelihood, state.log_scales[here], factor, position, effects, force
         )
@@ -152,7 +152,7 @@ def _move_effects(
 @kernel
 def iterate(
     system: System,
-    likelihood: Likelihood | None,
+    likelihood: Density | None,
     proposal: Proposal,
     tuning: Tuning,
     state: State,

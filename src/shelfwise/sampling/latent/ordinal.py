@@ -31,7 +31,6 @@ class OrdinalOutcome(NamedTuple):
     cutpoint_mean: float
     cutpoint_sd: float
     probit: bool
-    coupled: bool  # whether the Gaussian links a row's quality to its gaps
 
     @classmethod
     def of(
@@ -43,7 +42,6 @@ class OrdinalOutcome(NamedTuple):
         parts: int = 1,
         probit: bool = False,
         items: Ints | None = None,
-        coupled: bool = True,
     ) -> Self:
         """From counts shaped (row, level). `parts` is 1, 2, or 2 and one for each gap."""
         totals = counts.sum(axis=0).astype(float)
@@ -71,7 +69,6 @@ class OrdinalOutcome(NamedTuple):
             cutpoint_mean=float(cutpoint_mean),
             cutpoint_sd=float(cutpoint_sd),
             probit=probit,
-            coupled=coupled or parts == 1,
         )
 
     def own_design(self) -> sparse.csr_array:
@@ -79,7 +76,7 @@ class OrdinalOutcome(NamedTuple):
         return sparse.csr_array(self.own_in_parts)[parts]
 
     def linked_parts(self) -> list[tuple[int, int]]:
-        return list(combinations(range(not self.coupled, len(self.own_in_parts)), 2))
+        return list(combinations(range(len(self.own_in_parts)), 2))
 
     def start(self) -> Floats:
         totals = self.counts.sum(axis=1) + 0.5
@@ -135,8 +132,6 @@ class OrdinalOutcome(NamedTuple):
         parts = len(self.own_in_parts)
         state = self.by_part @ predictor.reshape(parts, -1) + (self.by_own @ own)[:, None]
         curvature = self.curvature(state, self.row_terms(state)[1])
-        if not self.coupled:
-            curvature[0, 1:] = curvature[1:, 0] = 0
         with_parts = np.tensordot(self.by_part, curvature, (0, 0))  # part, state, row
         of_parts, mixed = self.by_part.T @ with_parts, self.by_own.T @ with_parts
         total = curvature.sum(axis=2)

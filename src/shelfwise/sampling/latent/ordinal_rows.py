@@ -61,8 +61,9 @@ def shared_gaps(
 def own_gaps(counts: Floats, signs: Floats, probit: bool, state: Floats, values: Floats) -> None:
     """`state` holds each row's predictor and then its log gaps. The slopes overwrite it."""
     cutpoints, rows = state.shape
-    gaps, by_gap = np.empty((2, cutpoints, _BLOCK))
-    above, by_cutpoint = np.empty((2, cutpoints, _BLOCK))
+    # Unpacked from one array, these would lose their layout, and every loop would gather.
+    gaps, by_gap = np.empty((cutpoints, _BLOCK)), np.empty((cutpoints, _BLOCK))
+    above, by_cutpoint = np.empty((cutpoints, _BLOCK)), np.empty((cutpoints, _BLOCK))
     for first in range(0, rows, _BLOCK):
         size = min(_BLOCK, rows - first)
         predictor, block = state[0][first:], values[first : first + size]

@@ -8,7 +8,6 @@ from scipy import sparse
 
 from shelfwise.arrays import Ints
 from shelfwise.sampling.compiled import inlined, kernel
-from shelfwise.sampling.latent.crowding import check_density
 
 
 class Pattern(NamedTuple):
@@ -28,7 +27,6 @@ class Pattern(NamedTuple):
 
 def analyse(structure: sparse.sparray) -> tuple[Ints, Pattern]:
     """A fill-reducing order for a symmetric matrix, and the pattern of its factor in that order."""
-    check_density(structure)
     size = structure.shape[0]
     links = sparse.triu(structure != 0, k=1, format="csc").astype(float)
     dominant = sparse.csc_matrix(size * sparse.eye_array(size) - links)

@@ -17,7 +17,11 @@ class SparseRows(NamedTuple):
 
     @classmethod
     def of(cls, matrix: sparse.csr_array) -> Self:
-        return cls(matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32), matrix.data)
+        start, columns = (
+            indices.astype(np.int32, copy=False).view(np.uint32)
+            for indices in (matrix.indptr, matrix.indices)
+        )
+        return cls(start, columns, matrix.data)
 
 
 @kernel

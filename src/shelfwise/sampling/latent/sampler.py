@@ -10,7 +10,7 @@ from shelfwise.arrays import Floats
 from shelfwise.sampling.chains import Batch, Runner, Samples, running
 from shelfwise.sampling.latent import moves
 from shelfwise.sampling.latent.approximation import Approximation
-from shelfwise.sampling.latent.model import LatentModel, NormalOutcome
+from shelfwise.sampling.latent.model import LatentModel
 from shelfwise.sampling.latent.moves import State, Tuning
 from shelfwise.sampling.latent.proposal import Proposal, first_proposal
 
@@ -18,6 +18,7 @@ from shelfwise.sampling.latent.proposal import Proposal, first_proposal
 Summarise = Callable[[Floats, Floats, Floats], Floats]
 
 _FIRST_DRAWS = 500
+_COSTLY = 400_000  # entries in the design and the factor, past which half as many come first
 _WARM_UP_ROUNDS = (25, 50, 100, 200)
 _GOOD_FIT = 0.65  # acceptance at which warm-up has nothing left to learn
 _BLOCK_ACCEPTANCE = 0.5
@@ -33,8 +34,7 @@ class _Chain:
         rng: np.random.Generator,
     ) -> None:
         self._approximation, self._summarise, self._rng = approximation, summarise, rng
-        outcome, system = approximation.outcome, approximation.system
-        self._likelihood = None if isinstance(outcome, NormalOutcome) else outcome
+        self._likelihood, system = approximation.density, approximation.system
         self._proposal, self.tuning = proposal, Tuning(blocks=1, local_share=0.05, steps=2)
         scales, size = len(approximation.log_scales), len(approximation.position)
         self.state = State(
@@ -110,7 +110,9 @@ def sample(
         proposal = first_proposal(approximation)
         chains = [_Chain(approximation, summarise, proposal, rng) for rng in runner.generators]
         _warm_up(runner, chains, proposal)
-        return runner.sample(chains, draws or _FIRST_DRAWS)
+        entries = len(approximation.system.pattern.rows)
+        entries += 0 if approximation.density is None else model.design.nnz
+        return runner.sample(chains, draws or _FIRST_DRAWS // (1 + (entries > _COSTLY)))
 
 
 def _warm_up(runner: Runner, chains: Sequence[_Chain], proposal: Proposal) -> None:
