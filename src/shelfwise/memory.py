@@ -4,8 +4,6 @@ import psutil
 
 from shelfwise.errors import InputError
 
-BYTES_AN_EFFECT = 12_000  # its kept draws, at their most
-
 
 def require_memory(estimate: float, remedy: str) -> None:
     if estimate > (total := psutil.virtual_memory().total):

@@ -110,12 +110,17 @@ def test_a_columns_exact_name_wins_over_the_forms():
     assert fit.coding.numbers["log(x)"].high == 1
 
 
-def test_too_many_crossed_levels_are_refused():
-    rng = np.random.default_rng(0)
-    columns = {name: rng.integers(20_000, size=200_000) for name in "ab"}
-    data = pl.DataFrame(columns | {"price": rng.lognormal(size=200_000)})
-    with pytest.raises(sw.InputError, match="crossed"):
-        sw.fit_prices(data, price="price", groups=["a", "b"], linear=True)
+def test_groups_too_densely_crossed_to_factorise_still_find_the_truth():
+    rng, sds = np.random.default_rng(0), {"sd(a)": 0.4, "sd(b)": 0.3, "sd(residual)": 0.2}
+    a, b = rng.integers(4_000, size=(2, 30_000))
+    effects = rng.normal(0, 0.4, 4_000)[a] + rng.normal(0, 0.3, 4_000)[b]
+    data = pl.DataFrame({"a": a, "b": b, "price": rng.lognormal(effects, 0.2)})
+    fit = sw.fit_prices(data, price="price", groups=["a", "b"], linear=True, draws=250)
+    assert fit.converged
+    for name, truth in sds.items():
+        assert abs(fit.posterior[name].mean() - truth) < 4 * fit.posterior[name].std()
+    coverage = fit.answer().values["accuracy"]["coverage"]
+    assert coverage == pytest.approx(0.9, abs=4 * np.sqrt(0.09 / len(data)))
 
 
 def test_a_job_larger_than_the_memory_is_refused(monkeypatch):

@@ -28,12 +28,14 @@ def _precisions(df: Floats) -> tuple[Floats, Floats]:
 def log_density(gap: Floats, variance: Floats, scale: Floats, df: float) -> Floats:
     """Of a normal of that variance plus a t of that scale, `gap` from their centre."""
     precisions, weights = _precisions(np.array(df))
-    totals = variance[:, None] + scale[:, None] ** 2 / precisions
-    exponents = -(gap[:, None] ** 2) / (2 * totals)
-    peak = exponents[:, 0]  # the widest normal's is the largest
-    mixed = peak + np.log(
-        (np.exp(exponents - peak[:, None]) / np.sqrt(2 * np.pi * totals)) @ weights
-    )
+    exponent, square, total = -(gap**2) / 2, scale**2, np.zeros(len(gap), np.float32)
+    peak = exponent / (variance + square / precisions[0])  # the widest normal's is the largest
+    for precision, weight in zip(precisions, weights, strict=True):
+        inverse = 1 / (variance + square / precision)
+        # In single precision NumPy's exp and sqrt are several times as fast.
+        height = np.exp((exponent * inverse - peak).astype(np.float32))
+        total += np.float32(weight) * height * np.sqrt(inverse.astype(np.float32))
+    mixed = peak + np.log(np.maximum(total, 1e-37) / np.sqrt(2 * np.pi))
     if df >= NORMAL_DF:
         return mixed
     # Far out the mixture runs out of wide normals, and the bare t is a closer bound from below.

@@ -9,15 +9,17 @@ from scipy import sparse
 
 from shelfwise.arrays import Floats
 from shelfwise.errors import InputError
-from shelfwise.memory import BYTES_AN_EFFECT, require_memory
+from shelfwise.memory import require_memory
 from shelfwise.posterior.draws import Effects, Posterior
 from shelfwise.posterior.options import FitOptions
 from shelfwise.regression.design import SPREAD, Design
 from shelfwise.regression.specification import HalfNormal
+from shelfwise.sampling.chains import kept_bytes
 from shelfwise.sampling.latent.gaussian import CollapsedScaleError
 from shelfwise.sampling.latent.model import LatentModel, Likelihood, NormalOutcome
 from shelfwise.sampling.latent.sampler import sample
 
+_BYTES_AN_EFFECT = 2_000  # in the factors of all chains
 _BYTES_AN_ENTRY = 150  # of the design, over all its copies
 RESIDUAL = "sd(residual)"
 OWN = "likelihood"  # the effects that hold its own parameters, as the sampler has them
@@ -61,7 +63,7 @@ def estimate(parts: Sequence[Design], outcome: Outcome, options: FitOptions) -> 
 
     matrix = sparse.block_diag([part.matrix for part in parts], format="csr")
     require_memory(
-        BYTES_AN_EFFECT * whole.size + _BYTES_AN_ENTRY * matrix.nnz,
+        2 * kept_bytes(whole.size) + _BYTES_AN_EFFECT * whole.size + _BYTES_AN_ENTRY * matrix.nnz,
         "Use fewer groups or --linear, or keep fewer rows with --where.",
     )
     try:

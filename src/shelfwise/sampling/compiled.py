@@ -54,6 +54,11 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(forceinline=True, **_SETTINGS)(function))
 
 
+def borrowing(function: Function) -> Function:
+    """Inlined, for one that takes arrays and makes none: counting references would outweigh it."""
+    return cast(Function, numba.njit(forceinline=True, _nrt=False, **_SETTINGS)(function))
+
+
 # Two processes that save different signatures of one kernel at once could swap their files.
 _writing = FileLock(_CACHE / "lock")
 

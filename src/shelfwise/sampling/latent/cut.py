@@ -27,6 +27,8 @@ _MOST_PRODUCTS = 1_000  # in one solve
 
 def within(symmetric: sparse.sparray, side: Ints) -> sparse.csr_array:
     """Without the links between sides."""
+    if not side.any():
+        return sparse.csr_array(symmetric)
     links = sparse.coo_array(symmetric)
     kept = side[links.row] == side[links.col]
     return sparse.csr_array((links.data[kept], (links.row[kept], links.col[kept])), links.shape)

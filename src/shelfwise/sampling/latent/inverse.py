@@ -5,7 +5,7 @@ from scipy import linalg
 
 from shelfwise.arrays import Floats
 from shelfwise.sampling.compiled import kernel
-from shelfwise.sampling.latent.pattern import Pattern, entry_of
+from shelfwise.sampling.latent.pattern import Pattern, locate
 
 
 def selected_inverse(pattern: Pattern, factor: Floats) -> Floats:
@@ -23,13 +23,15 @@ def selected_inverse(pattern: Pattern, factor: Floats) -> Floats:
 @kernel
 def _invert_head(pattern: Pattern, factor: Floats, inverse: Floats) -> None:
     start, rows, head = pattern.start, pattern.rows, pattern.head
+    entry_at = np.empty(len(start), np.uint32)
     for column in range(head - 1, -1, -1):
         first, end = np.int64(start[column]), np.int64(start[column + 1])
         inverse[first:end] = 0
         for entry in range(first + 1, end):
             total = inverse[start[rows[entry]]] * factor[entry]
+            locate(start, rows, head, rows, entry, end, entry_at)
             for other in range(entry + 1, end):
-                shared = inverse[entry_of(start, rows, head, rows[entry], rows[other])]
+                shared = inverse[entry_at[rows[other]]]
                 total += shared * factor[other]
                 inverse[other] += shared * factor[entry]
             inverse[entry] += total

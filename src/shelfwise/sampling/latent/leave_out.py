@@ -9,7 +9,7 @@ from shelfwise.arrays import Floats, Ints
 from shelfwise.sampling.compiled import kernel
 from shelfwise.sampling.latent.gaussian import Gaussian
 from shelfwise.sampling.latent.model import GaussianPrior
-from shelfwise.sampling.latent.pattern import Pattern, entry_of
+from shelfwise.sampling.latent.pattern import Pattern, locate
 from shelfwise.sampling.latent.rows import SparseRows
 
 _MOST_DENSE = 2_000  # few factorisations are needed, so more is affordable than in sampling
@@ -81,7 +81,8 @@ def _downdate(
     """
     (members, touched), (mean, covariance, pulls, weights) = items, numbers
     (start, columns, loadings), (part_of, side) = pieces, of_effects
-    place = np.zeros(len(mean), np.uint32)
+    starts, factor_rows, head = pattern[:3]
+    place, entry_at = np.zeros(len(mean), np.uint32), np.empty(len(mean), np.uint32)
     local, local_mean, moved = np.empty((most, most)), np.empty(most), np.empty(most)
 
     for item in range(len(touched.start) - 1):
@@ -89,16 +90,13 @@ def _downdate(
         rows, size = members.columns[members.start[item] : members.start[item + 1]], len(effects)
         for one in range(size):
             place[effects[one]], local_mean[one] = one, mean[effects[one]]
+            locate(starts, factor_rows, head, effects, one, size, entry_at)
             for other in range(one, size):
-                shared = 0.0
-                if side[effects[one]] == side[effects[other]]:
-                    shared = covariance[
-                        entry_of(
-                            pattern.start, pattern.rows, pattern.head, effects[one], effects[other]
-                        )
-                    ]
+                linked = side[effects[one]] == side[effects[other]]
+                shared = covariance[entry_at[effects[other]]] if linked else 0.0
                 local[one, other] = local[other, one] = shared
-        for removing in (True, False):
+        # A lone row's removal only magnifies what it moves, which spares the first pass.
+        for turn in range(int(len(rows) == 1), 2):
             for row in rows:
                 for piece in range(np.int64(row), len(weights), len(pulls)):
                     moved[:size], spread = 0, 0.0
@@ -108,15 +106,17 @@ def _downdate(
                             moved[other] += loading * local[at, other]
                     for entry in range(start[piece], start[piece + 1]):
                         spread += loadings[entry] * moved[place[columns[entry]]]
-                    if removing:
-                        gain = weights[piece] / max(1 - weights[piece] * spread, 1e-10)
+                    magnified = 1 / max(1 - weights[piece] * spread, 1e-10)
+                    if turn == 0:
+                        gain = weights[piece] * magnified
                         for one in range(size):
                             for other in range(size):
                                 local[one, other] += gain * moved[one] * moved[other]
                     else:
-                        variance[row] += spread
+                        gain = magnified if len(rows) == 1 else 1.0
+                        variance[row] += gain * spread
                         for one in range(size):
-                            local_mean[one] -= moved[one] * pulls[row]
+                            local_mean[one] -= gain * moved[one] * pulls[row]
         for row in rows:
             for piece in range(np.int64(row), len(weights), len(pulls)):
                 for entry in range(start[piece], start[piece + 1]):

@@ -7,7 +7,9 @@ import qdldl
 from scipy import sparse
 
 from shelfwise.arrays import Ints
-from shelfwise.sampling.compiled import inlined, kernel
+from shelfwise.sampling.compiled import borrowing, kernel
+
+_STORES_A_SEARCH = 40  # that take as long
 
 
 class Pattern(NamedTuple):
@@ -78,7 +80,7 @@ def _cheapest_head(lengths: Ints) -> int:
     return int(np.argmin(sparse_work + tail**3 / 60 + 3 * tail**2))
 
 
-@inlined
+@borrowing
 def entry_of(start: Ints, rows: Ints, head: int, one: int, other: int) -> int:
     """Where the pattern keeps an element of a symmetric matrix. It must have a place there."""
     column, row = min(np.int64(one), np.int64(other)), max(np.int64(one), np.int64(other))
@@ -92,6 +94,23 @@ def entry_of(start: Ints, rows: Ints, head: int, one: int, other: int) -> int:
         else:
             high = middle
     return int(low)
+
+
+@borrowing
+def locate(
+    start: Ints, rows: Ints, head: int, listed: Ints, first: int, end: int, entry_at: Ints
+) -> None:
+    """Set `entry_at[row]` for each row of `listed[first:end]`, in the column of the first."""
+    column = listed[first]
+    if column >= head:
+        for at in range(first, end):
+            entry_at[listed[at]] = start[column] + listed[at] - column
+    elif start[column + 1] - start[column] < _STORES_A_SEARCH * (end - first):
+        for entry in range(start[column], start[column + 1]):
+            entry_at[rows[entry]] = entry
+    else:
+        for at in range(first, end):
+            entry_at[listed[at]] = entry_of(start, rows, head, column, listed[at])
 
 
 @kernel

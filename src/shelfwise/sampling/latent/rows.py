@@ -7,7 +7,7 @@ from scipy import sparse
 
 from shelfwise.arrays import Floats, Ints
 from shelfwise.sampling.compiled import kernel
-from shelfwise.sampling.latent.pattern import Pattern, entry_of
+from shelfwise.sampling.latent.pattern import Pattern, locate
 
 
 class SparseRows(NamedTuple):
@@ -47,42 +47,27 @@ def add_transposed(design: SparseRows, by_row: Floats, by_effect: Floats) -> Non
 
 @kernel
 def cross_product(pattern: Pattern, design: SparseRows, row_weights: Floats) -> Floats:
-    start, columns, weights = design
-    product = np.zeros(len(pattern.rows))
+    (start, columns, weights), (starts, rows, head) = design, pattern[:3]
+    product, entry_at = np.zeros(len(rows)), np.empty(len(starts), np.uint32)
     for row in range(len(row_weights)):
         for one in range(start[row], start[row + 1]):
-            column, weight = columns[one], row_weights[row] * weights[one]
-            if column >= pattern.head:
-                origin = pattern.start[column] - column
-                for other in range(one, start[row + 1]):
-                    product[origin + columns[other]] += weight * weights[other]
-            else:
-                for other in range(one, start[row + 1]):
-                    entry = entry_of(
-                        pattern.start, pattern.rows, pattern.head, column, columns[other]
-                    )
-                    product[entry] += weight * weights[other]
+            weight = row_weights[row] * weights[one]
+            locate(starts, rows, head, columns, one, start[row + 1], entry_at)
+            for other in range(one, start[row + 1]):
+                product[entry_at[columns[other]]] += weight * weights[other]
     return product
 
 
 @kernel
 def quadratic_forms(pattern: Pattern, design: SparseRows, symmetric: Floats) -> Floats:
     """Of each row with a matrix on the pattern."""
-    start, columns, weights = design
-    forms = np.zeros(len(start) - 1)
+    (start, columns, weights), (starts, rows, head) = design, pattern[:3]
+    forms, entry_at = np.zeros(len(start) - 1), np.empty(len(starts), np.uint32)
     for row in range(len(forms)):
         for one in range(start[row], start[row + 1]):
-            column = columns[one]
-            total = -weights[one] * symmetric[pattern.start[column]] / 2
-            if column >= pattern.head:
-                origin = pattern.start[column] - column
-                for other in range(one, start[row + 1]):
-                    total += weights[other] * symmetric[origin + columns[other]]
-            else:
-                for other in range(one, start[row + 1]):
-                    entry = entry_of(
-                        pattern.start, pattern.rows, pattern.head, column, columns[other]
-                    )
-                    total += weights[other] * symmetric[entry]
+            total = -weights[one] * symmetric[starts[columns[one]]] / 2
+            locate(starts, rows, head, columns, one, start[row + 1], entry_at)
+            for other in range(one, start[row + 1]):
+                total += weights[other] * symmetric[entry_at[columns[other]]]
             forms[row] += 2 * weights[one] * total
     return forms
