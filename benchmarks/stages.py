@@ -1,11 +1,12 @@
 """CPU seconds of each stage of a whole command, beside the sampling.
 
-    python benchmarks/stages.py price sets.csv --price RRP ... [--out DIR]
+    python benchmarks/stages.py [--json] price sets.csv --price RRP ... [--out DIR]
 
 Takes any shelfwise command. A stage is the first in STAGES that the main thread is inside.
 """
 
 import contextlib
+import json
 import os
 import resource
 import sys
@@ -40,14 +41,16 @@ def stage_of(frame) -> str:
 def measure(arguments: list[str]) -> dict:
     """The exit status, and by stage its CPU seconds and the most memory held in it."""
     seconds, megabytes, done = Counter({"start-up": time.process_time()}), {}, threading.Event()
+    wall = Counter()
     main, process = threading.get_ident(), psutil.Process()
 
     def watch() -> None:
-        last = time.process_time() - time.thread_time()
+        last, clock = time.process_time() - time.thread_time(), time.perf_counter()
         while not done.wait(0.01):
             stage, now = stage_of(sys._current_frames()[main]), time.process_time()
             now -= time.thread_time()
             seconds[stage], last = seconds[stage] + now - last, now
+            wall[stage], clock = wall[stage] + time.perf_counter() - clock, time.perf_counter()
             megabytes[stage] = max(megabytes.get(stage, 0), process.memory_info().rss / 1e6)
 
     watcher = threading.Thread(target=watch)
@@ -61,12 +64,16 @@ def measure(arguments: list[str]) -> dict:
         done.set()
         watcher.join()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
-    return {"status": status, "seconds": seconds, "megabytes": megabytes, "peak": peak}
+    memory = {"megabytes": megabytes, "peak": peak}
+    return {"status": status, "cpu": seconds, "sampling_wall": wall["sampling"], **memory}
 
 
 if __name__ == "__main__":
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if sys.argv[1] == "--json":
+        print(json.dumps(measure(sys.argv[2:])))
+        sys.exit()
     result = measure(sys.argv[1:])
-    for stage, spent in result["seconds"].most_common():
+    for stage, spent in result["cpu"].most_common():
         print(f"{stage:14} {spent:7.2f} s {result['megabytes'].get(stage, 0):7,.0f} MB")
     print(f"Exit status {result['status']}; peak memory {result['peak']:,.0f} MB.")

@@ -35,7 +35,7 @@ class Approximation(Gaussian):
     def __init__(self, model: LatentModel) -> None:
         self.outcome, self._parts = model.outcome, model.parts
         self.log_scales = np.log(model.prior.scale_sd / 5)
-        self._missed = np.zeros(len(self.log_scales) + 1)  # of each scale's trace, by cut links
+        self._missed: Floats = np.zeros(len(self.log_scales) + 1)  # of each trace, by cut links
         self.density: Density | None  # None where the Gaussian is exact
         if isinstance(model.outcome, NormalOutcome):
             super().__init__(model.design, model.prior, most_dense(model))
@@ -73,7 +73,7 @@ class Approximation(Gaussian):
         """The trace of each scale's prior precision times a matrix, given at the prior's terms."""
         prior, precisions = self.system.prior, precisions_of(log_scales)
         weights = precisions[prior.scale] * prior.value * np.where(prior.row == prior.column, 1, 2)
-        return np.bincount(prior.scale, weights * symmetric, len(precisions))
+        return np.bincount(prior.scale, weights * symmetric, len(precisions)).astype(float)
 
     def marginal_slope(self, log_scales: Floats) -> Floats:
         widening, narrowing = self._pulls(log_scales, self.moments(log_scales))

@@ -86,7 +86,7 @@ class WholePrecision:
         """Terms that give the factor the whole's mean, and its density there."""
         mean, data = self._effects(self._solve(self._centre, 1e-3)), self._cut.data
         pull = self._cut.times(mean)
-        return data._replace(linear=data.linear - pull, squares=data.squares - mean @ pull)
+        return data._replace(linear=data.linear - pull, squares=float(data.squares - mean @ pull))
 
     def missed_covariance(self, rows: Ints, columns: Ints) -> Floats:
         """Estimates within a side, each too noisy for anything but a long sum."""

@@ -29,7 +29,7 @@ def _invert_head(pattern: Pattern, factor: Floats, inverse: Floats) -> None:
         inverse[first:end] = 0
         for entry in range(first + 1, end):
             total = inverse[start[rows[entry]]] * factor[entry]
-            locate(start, rows, head, rows, entry, end, entry_at)
+            locate(start, rows, head, rows, entry, start[column + 1], entry_at)
             for other in range(entry + 1, end):
                 shared = inverse[entry_at[rows[other]]]
                 total += shared * factor[other]
