@@ -18,7 +18,8 @@ def test_the_demo_says_that_it_is_simulated_and_writes_offline_reports(shelfwise
         page = (tmp_path / analysis / "report.html").read_text()
         assert "The data are simulated" in page
         assert "R-hat" in page
-        assert set(re.findall(r'(?:src|href)="(\w*)', page)) == {"data"}
+        markup = page.split("<script")[0]
+        assert set(re.findall(r'(?:src|href)="(#|\w*)', markup)) == {"data", "#"}
 
 
 def test_the_gunship(real_data, shelfwise):

@@ -53,7 +53,7 @@ def test_each_analysis_has_its_charts(answers):
         "range": prices | {"comparison", "scales", "collection", "bargains"},
         "one price": prices | {"fair_price", "steps", "peers:brand"},
         "ratings": ratings | {"predictions", "residuals", "replicas", "trend"},
-        "choice": {"shares", "scenario", "elasticities", "diversion", "energy"},
+        "choice": {"shares", "scenario", "elasticities", "diversion", "energy", "replicas"},
     }
     for kind, names in wanted.items():
         assert names | sampler <= set(answers[kind].charts())

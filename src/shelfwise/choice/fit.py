@@ -18,6 +18,7 @@ from shelfwise.choice.market import Market, Offer
 from shelfwise.choice.options import ChoiceOptions, ChoiceQuestion
 from shelfwise.choice.panel import Panel, read_panel
 from shelfwise.choice.pricing import Pricing
+from shelfwise.choice.replicas import replicate
 from shelfwise.choice.shelf import codes
 from shelfwise.choice.specification import ChoiceSpecification
 from shelfwise.choice.terms import intercept_name
@@ -53,6 +54,7 @@ class ChoiceFit(Fit):
     price_bands: pl.DataFrame
     attributes_seen: pl.DataFrame | None = None
     segments: pl.DataFrame | None = None  # a row a household, a column a trait
+    replicas: pl.DataFrame | None = None  # see `replicate`; it needs the panel, which is not kept
     companions: Companions | None = None
     companion_draws: pl.DataFrame | None = None  # see `Companions.markets`
 
@@ -256,6 +258,7 @@ def fit_choices(data: Source, **options: Any) -> ChoiceFit:
 def fit_panel(panel: Panel) -> ChoiceFit:
     options, seen = panel.options, observed.tables(panel)
     fields = estimate(panel) | seen
+    fields["replicas"] = replicate(panel, fields["posterior"])
     comparisons = Comparisons(panel, lambda other: ChoiceFit(**estimate(other) | seen))
     if options.check_loyalty:
         fields["loyalty_check"] = comparisons.loyalty()

@@ -2,8 +2,17 @@
 
 from dataclasses import replace
 
+from shelfwise.choice.fit import ChoiceFit
 from shelfwise.posterior.answer import Answer
-from shelfwise.report import choice, comparison, diagnostics, price, promotion, ratings
+from shelfwise.report import (
+    choice,
+    choice_charts,
+    comparison,
+    diagnostics,
+    price,
+    promotion,
+    ratings,
+)
 from shelfwise.report.method import model_of
 from shelfwise.report.story import Sections, Story
 
@@ -21,9 +30,11 @@ def tell(answer: Answer) -> Story:
 
     def sections() -> Sections:
         told = own.sections()
+        replicas = fit.replicas if isinstance(fit, ChoiceFit) else None
+        checks = [] if replicas is None else [choice_charts.replicas(replicas)]
         return replace(
             told,
-            trust=[*told.trust, *comparison.parts(answer.values)],
+            trust=[*told.trust, *checks, *comparison.parts(answer.values)],
             data=[*diagnostics.left_out(fit), *told.data],
             method=[*model_of(fit), *told.method, *diagnostics.sampler(fit)],
         )
