@@ -79,7 +79,7 @@ CASES = {
     "promo": Case(
         "promo",
         _panel(),
-        (*_PANEL.split(), *PROMOTION),
+        (*_PANEL.split(), "--no-companions", *PROMOTION),
         "price_Alder",
         "choice",
         "trip",

@@ -47,6 +47,8 @@ def test_the_growth_that_clears_the_bar(full_fit):
     gained = new_sales * (0.9 - result.terms["cut"][0])
     assert np.mean(result.profit_draws + gained > 0) == approx(0.8, abs=0.003)
     under_cost = evaluate(DEAL.replace(margins="*r=0.1"), full_fit)
+    gone = evaluate(DEAL.replace(cut={}, off_shelf="*r"), full_fit)
+    assert gone.growth_needed is None
     assert not lever(under_cost, "category_growth")["possible"]
 
 
@@ -124,20 +126,20 @@ def test_a_coupon_is_worth_a_cut_for_its_households_alone(full_fit):
 def test_a_coupon_is_not_flattered_by_luck(full_fit):
     """With tastes dealt out afresh in each draw, no household is a better target than another."""
     result = evaluate(DEAL.replace(margins="*r=0.8", carry_over=0, equal_weights=True), full_fit)
-    rng, market = np.random.default_rng(0), result.market
-    tastes = np.array([rng.permutation(draw) for draw in market.coefficients.tastes[:40]])
-    shared = {name: draws[:40] for name, draws in market.coefficients.population.items()}
-    coefficients = replace(market.coefficients, tastes=tastes, population=shared)
-    market = replace(market, coefficients=coefficients, latest=0 * market.latest)
-    terms = result.accounts.terms
+    rng, terms, real = np.random.default_rng(0), result.accounts.terms, result.market
     terms = replace(terms, margins=terms.margins + 0.4 * terms.promoted)
-    profits = 1e4 * household_profits(market, terms)[0]
-
-    rule = target(terms, full_fit, market).rules.row(1, named=True)
-    fair = rule["reach"] * profits[20:].mean()
-    error = profits.std() * np.sqrt(rule["households"] / 20) / 100
-    assert rule["expected_profit"] == approx(fair, abs=4 * error)
-    assert profits[20:].mean(axis=0).clip(min=0).mean() > fair + 4 * error  # chosen in sample
+    shared = {name: draws[:40] for name, draws in real.coefficients.population.items()}
+    ours, in_sample = [], []  # what choosing gains over taking as many households at random
+    for _ in range(20):
+        tastes = np.array([rng.permutation(draw) for draw in real.coefficients.tastes[:40]])
+        coefficients = replace(real.coefficients, tastes=tastes, population=shared)
+        market = replace(real, coefficients=coefficients, latest=0 * real.latest)
+        worth = 1e4 * household_profits(market, terms)[0][20:].mean(axis=0)
+        rule = target(terms, full_fit, market).rules.row(1, named=True)
+        ours.append(rule["expected_profit"] - rule["reach"] * worth.mean())
+        in_sample.append(worth.clip(min=0).mean() - (worth > 0).mean() * worth.mean())
+    error = np.std(ours, ddof=1) / np.sqrt(len(ours))
+    assert abs(np.mean(ours)) < 4 * error < np.mean(in_sample)
 
 
 def test_the_search_ignores_prices_of_0_and_stray_ones(full_fit):

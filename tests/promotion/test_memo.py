@@ -14,6 +14,7 @@ DEAL = sw.Promotion(own=["Alder", "Cedar"], margins="*r=0.9", cut="Alder=15%", v
         ({"own": "Alder", "margins": "Alder=2", "cut": "Alder=5%"}, "Run: 5% off Alder gains"),
         ({"cut": "Alder=0"}, "Do not run: a cut of 0 on Alder changes nothing."),
         ({"cut": "*r=12.5%", "promoted_trips": 2}, "12.5% off Alder and Cedar for 2 trips"),
+        ({"cut": "Alder=50%"}, "The panel has not seen such a price."),
         ({"cut": {}, "rise": "Alder=5%"}, "5% more for Alder"),
         ({"cut": {}, "off_shelf": "*r"}, "taking Alder and Cedar off the shelf loses"),
         ({"support": "display", "rival_match": "Elm"}, "with display, which Elm follows, loses"),

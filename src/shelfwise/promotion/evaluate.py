@@ -12,6 +12,7 @@ from shelfwise.arrays import Floats
 from shelfwise.choice.demand import interval_table
 from shelfwise.choice.fit import ChoiceFit
 from shelfwise.choice.market import Market
+from shelfwise.choice.offers import extrapolations
 from shelfwise.errors import InputError
 from shelfwise.posterior.answer import Answer
 from shelfwise.posterior.intervals import Interval
@@ -195,6 +196,7 @@ class Evaluation:
         )
         return {name: getattr(self, name) for name in names.split()} | {
             "probability_error": None if pays is None else chance_error(pays, self.effective_draws),
+            "extrapolated": bool(extrapolations(self.fit.shelf, self.accounts.terms.offer.prices)),
             "scenario_draws": len(self.profit_draws),
         }
 

@@ -38,6 +38,7 @@ def levers(accounts: Accounts) -> dict[str, Lever]:
     extra, margins = (accounts.gain + accounts.later)[:, promoted], terms.margins[promoted]
     discount = accounts.sales @ terms.cuts.clip(min=0)
     funding, fee = promotion.retailer_funding, promotion.fixed_cost
+    new_sale = accounts.deal_margin.clip(min=0) * (promoted & ~terms.off_shelf).any()
     return {
         "margin": Lever(
             margins[0] if np.ptp(margins) == 0 else None,
@@ -48,9 +49,7 @@ def levers(accounts: Accounts) -> dict[str, Lever]:
         ),
         "retailer_funding": Lever(funding, profit - funding * discount, discount, 0, 1),
         # New purchases of the promoted products, as a share of the volume.
-        "category_growth": Lever(
-            0, profit, promotion.volume * accounts.deal_margin.clip(min=0), -1, np.inf
-        ),
+        "category_growth": Lever(0, profit, promotion.volume * new_sale, -1, np.inf),
         "fixed_cost": Lever(fee, profit + fee, -np.ones_like(profit), 0, np.inf),
     }
 

@@ -110,6 +110,8 @@ def _trust(memo: Memo) -> Iterator[Part]:
         models = values["models"]
         labels = [model.capitalize() for model in models["model"]]
         yield charts.by_verdict(memo, "models", labels, models, memo.robustness)
+        if "pooled_breakdown" in values:
+            yield "The pooled model is there for comparison. Its verdict is no reason for doubt."
         if sample := values["models_sample"]:
             yield (
                 f"The other models were fitted to {sample:,} of the households, and so was the "

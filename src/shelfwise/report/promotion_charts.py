@@ -246,7 +246,7 @@ def _raw_shares(memo: Memo, row: Row, name: str, axis: Axis) -> Chart:
         Axis("Share of trips", form="~%", zero=True),
         title=f"The raw share of {row['name']} is {' and '.join(ends)}",
         subtitle="By price band, with no model. Lines are 90% intervals that allow for households "
-        "repeating themselves.",
+        "repeating themselves. The dotted line is the promoted price.",
     )
     return replace(
         chart, layers=[rule("x", row["price"], strokeDash=[2, 5]), *chart.layers], height=220

@@ -104,12 +104,13 @@ class Memo:
         outcome = "changes nothing"
         if profit.low or profit.high:
             outcome = f"{self.outcome(profit.median)}{across} (90%: {self.range(profit)})"
+        beyond = "The panel has not seen such a price. " * values["extrapolated"]
         odds = chance(values["probability_pays"])
         if values["verdict"] == "too close to call":
             odds = f"{values['probability_pays']:.1%}"
         return (
             f"{values['verdict'].capitalize()}: {self.deal} {outcome}. The chance that it pays is "
-            f"{odds}, against a bar of {self.bar}. {self.doubt}"
+            f"{odds}, against a bar of {self.bar}. {beyond}{self.doubt}"
         ).strip()
 
     @property
@@ -144,7 +145,7 @@ class Memo:
         row = self.values["models"].filter(model=POOLED).row(0, named=True)
         said = f"A pooled model, with one taste for all, says that it {self.outcome(row['profit'])}"
         if row["profit_low"] <= self.values["profit"].median <= row["profit_high"]:
-            return f"{said}, which is much the same."
+            return f"{said}, and its interval holds the main figure."
         gap = (pl.col("pooled") - pl.col("expected")).abs()
         part, ours, pooled = self.values["pooled_breakdown"].top_k(1, by=gap).row(0)
         why = _WHY_POOLED_DIFFERS.get(part, "it misjudges who would switch, and from what")
@@ -194,7 +195,9 @@ class Memo:
         if not best.depth:
             whom = f" for {few(list(best.products))}" if self.values["support"] else ""
             return f"Best: the same terms{whom}, with no change of price"
-        return f"Best: {change_of(best.depth, few(list(best.products)))}"
+        has_more = self.terms or self.values["support"] or self.values["off_shelf"]
+        change = change_of(best.depth, few(list(best.products)))
+        return f"Best: {change}{' with the other terms unchanged' if has_more else ''}"
 
     @property
     def best(self) -> str:
