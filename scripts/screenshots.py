@@ -37,7 +37,7 @@ def main(demo):
             address = server.stdout.readline().split()[1]
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             photograph(browser, (demo / "price" / "report.html").as_uri(), "report.png", 1000, 720)
-            photograph(browser, address + SCENARIO, "app.png", 1200, 860)
+            photograph(browser, address + SCENARIO, "app.png", 1200, 790)
         finally:
             server.terminate()
 

@@ -28,7 +28,7 @@ def test_a_slider_changes_the_verdict_and_the_address_keeps_the_scenario(tab, ad
     page = tab.open(address)
     page.get_by_role("link", name="Will this promotion pay?").click()
     page.wait_for_selector("body[data-ready]")
-    expect(page.locator(".notes").first).to_contain_text("only the page’s examples")
+    expect(page.locator(".notes").first).to_contain_text("only the what-if page’s examples")
     page.get_by_label("Product", exact=True).select_option(awkward[0])
     expect(page.get_by_role("checkbox", name=awkward[0])).to_be_checked()
     page.get_by_role("slider", name=f"for {awkward[0]}").fill("90")
@@ -66,7 +66,7 @@ def test_an_item_is_appraised_and_a_bad_value_is_explained_beside_its_field(visi
 
     size = page.get_by_label("size", exact=True)
     size.fill("-3")
-    expect(size).to_have_accessible_description(re.compile("must be above 0"))
+    expect(size).to_have_accessible_description(re.compile("above 0"))
     expect(size).to_have_attribute("aria-invalid", "true")
     expect(page.locator(".verdict")).to_be_hidden()  # it was another item's
     assert "422" in tab.errors.pop()  # Chromium logs every refusal
@@ -74,7 +74,7 @@ def test_an_item_is_appraised_and_a_bad_value_is_explained_beside_its_field(visi
     expect(page).to_have_url(re.compile("size=-3"))
     page.reload()
     page.wait_for_selector("body[data-ready]")
-    expect(size).to_have_accessible_description(re.compile("must be above 0"))
+    expect(size).to_have_accessible_description(re.compile("above 0"))
     size.fill("100")
     assert "a bargain" in settled(page)
     expect(size).to_have_attribute("aria-invalid", "false")
@@ -91,8 +91,7 @@ def test_two_items_are_found_and_compared_by_keyboard(visit, awkward):
         tick.press("Space")
         verdict = settled(page)
         expect(tick).to_be_focused()
-        if name == awkward[1]:
-            assert all(name in verdict for name in awkward[:2])
+        assert name in verdict
     assert verdict.startswith("The chance that")
     assert [name in verdict for name in awkward[:3]] == [False, True, True]
 

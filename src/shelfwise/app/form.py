@@ -21,6 +21,7 @@ class Field:
     low: float | None = None
     high: float | None = None
     reach: float | None = None  # where a slider ends, if its box takes more
+    positive: bool = False
     choices: Mapping[str, str] | None = None  # each value with its label
 
 
@@ -72,6 +73,8 @@ class Scenario:
             value = math.nan
         if not math.isfinite(value):
             self.refuse(name, "Enter a number, such as 12 or 12.5, with no commas.")
+        elif field.positive and value <= 0:
+            self.refuse(name, "Enter a number above 0.")
         elif field.low is not None and value < field.low:
             self.refuse(name, f"Enter {field.low:,.15g}{field.unit} or more.")
         elif field.high is not None and value > field.high:

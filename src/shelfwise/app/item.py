@@ -1,6 +1,5 @@
 """The fields that describe an item to a price fit: one for each column of its model."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -11,7 +10,6 @@ from shelfwise.app.form import Field
 from shelfwise.errors import InputError
 from shelfwise.price.fit import PriceFit
 from shelfwise.regression.features import BLANK, Features, bare_column, split_form
-from shelfwise.report.wording import number
 
 _NEW = "(something else)"
 _MOST_IN_A_MENU, _MOST_SUGGESTED = 300, 5_000
@@ -27,7 +25,8 @@ def item_fields(fit: PriceFit) -> list[Field]:
         fields.pop(fit.options.time, None)
     for name in _derivable(fit, list(fields.values())):
         del fields[name]
-    asking = Field(fit.options.price, "Asking price", "number", hint="Add one, for a verdict.")
+    hint = "Add one, for a verdict."
+    asking = Field(fit.options.price, "Asking price", "number", hint=hint, positive=True)
     return [*fields.values(), *_time(fit), asking]
 
 
@@ -47,8 +46,11 @@ def _numbers(fit: PriceFit, example: Features) -> Iterator[Field]:
             yield Field(name, name, "select", start, choices=_YES_OR_NO)
         else:
             ends = np.exp([coding.low, coding.high]) if form == "log" else [coding.low, coding.high]
-            low, high = (re.sub(r"\.0+$", "", number(end)) for end in ends)
-            yield Field(name, name, "number", start, f"The data run from {low} to {high}.")
+            low, high = (
+                np.format_float_positional(end, 6, fractional=False, trim="-") for end in ends
+            )
+            hint = f"The data run from {low} to {high}."
+            yield Field(name, name, "number", start, hint, positive=form == "log")
 
 
 def _labels(fit: PriceFit, example: Features) -> Iterator[Field]:

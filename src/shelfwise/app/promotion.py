@@ -76,7 +76,8 @@ class PromotionPage(Page):
         return Promotion(**terms)
 
     def full_answer(self, scenario: Scenario) -> Answer:
-        return evaluate(self._promotion(scenario), self.fit).answer()
+        answer = evaluate(self._promotion(scenario), self.fit).answer()
+        return answer.noting(*_examples_left(scenario, answer.values["own"]))
 
     def view(self, scenario: Scenario) -> View:
         answer = evaluate(self._promotion(scenario), self.fit).answer(brief=True)
@@ -107,4 +108,4 @@ def _examples_left(scenario: Scenario, own: list[str]) -> Iterator[str]:
     if scenario.text("volume") == _EXAMPLE_VOLUME:
         examples.append(f"{int(_EXAMPLE_VOLUME):,} purchases")
     if examples:
-        yield f"Check these, which are only the page’s examples: {'; '.join(examples)}."
+        yield f"Check these, which are only the what-if page’s examples: {'; '.join(examples)}."

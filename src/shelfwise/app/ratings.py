@@ -11,7 +11,7 @@ from shelfwise.posterior.answer import Answer
 from shelfwise.ratings.fit import RatingsFit
 from shelfwise.report import ratings_charts, ratings_tables, telling
 from shelfwise.report.story import Part
-from shelfwise.report.wording import counted, item_name, stars
+from shelfwise.report.wording import counted, item_name, likely, span, stars, whole
 from shelfwise.tables.labels import fold
 
 _A_PAGE = 10  # items
@@ -79,7 +79,17 @@ class RatingsPage(Page):
         given = {"items": listed, "found": found.height, "page": page, "pages": pages}
         given |= {"compared": picked} | {k: values[k] for k in ("versus", "steps") if k in values}
         form["found"] = counted(found.height, "item")
-        return View(replace(answer, values=given), telling.tell(answer), parts, form=form)
+        story = telling.tell(answer)
+        if len(chosen) == 1 and answer.converged:
+            story = replace(story, headline=self._about(picked.row(0, named=True)), figures=())
+        return View(replace(answer, values=given), story, parts, form=form)
+
+    def _about(self, item: dict[str, Any]) -> str:
+        return (
+            f"The expected rating of {item_name(item)} is {stars(item['rating'])} "
+            f"({likely(item, 'rating', stars)}); among {self._ranking.height:,} its true rank is "
+            f"likely {span(item, 'rank', whole)}. Tick another to compare."
+        )
 
     def _found(self, search: str) -> pl.DataFrame:
         matches = pl.repeat(True, len(self._words), eager=True)

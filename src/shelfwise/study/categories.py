@@ -57,17 +57,21 @@ class Categories:
 
     def to_dict(self) -> dict[str, Any]:
         """Each category's result, or `{"error": message}`."""
-        results: dict[str, Any] = {}
-        for name, entry in self.index.entries.items():
-            if name in self.errors:
-                results[name] = {"error": entry.answer}
-            else:
-                results[name] = pydantic_core.from_json(self._outcomes[name].result)
-                results[name]["warnings"] += self.index.notes
-        return results
+        return {name: self._result(name) for name in self.index.entries}
 
     def to_json(self) -> str:
-        return pydantic_core.to_json(self.to_dict(), indent=1).decode()
+        # One at a time: as Python objects, a million appraisals would take gigabytes.
+        each = (
+            pydantic_core.to_json({name: self._result(name)}, indent=1)
+            for name in self.index.entries
+        )
+        return "{\n" + ",\n".join(one[2:-2].decode() for one in each) + "\n}"
+
+    def _result(self, name: str) -> dict[str, Any]:
+        if name in self.errors:
+            return {"error": self.index.entries[name].answer}
+        result = pydantic_core.from_json(self._outcomes[name].result)
+        return result | {"warnings": [*result["warnings"], *self.index.notes]}
 
     def __repr__(self) -> str:
         return f"<Categories: {self.index.headline}>"

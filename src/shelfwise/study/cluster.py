@@ -78,7 +78,7 @@ def connected(address: str | None, jobs: int) -> Iterator[Any]:
             ) from None
         stack.enter_context(client)
         if address is None and hasattr(os, "sched_setaffinity"):
-            client.register_plugin(_OwnCores(len(client.nthreads())))
+            client.register_plugin(_OwnCores(_count_workers(client)))
         yield client
 
 
