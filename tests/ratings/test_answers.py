@@ -147,7 +147,7 @@ def test_an_outside_score_for_groups(fit):
     ("question", "message"),
     [
         ({"versus": ["item-1"]}, "2 to 100"),
-        ({"explain": ["iten-1"]}, "No rated item.*item-1"),
+        ({"explain": ["iten-1"]}, "None of the items.*item-1"),
         ({"top": 0}, "at least one"),
         ({"outside_score": "x"}, "--outside"),
         ({"outside": pl.DataFrame({"film": ["a"], "x": [1]})}, "'id' or 'brand'"),

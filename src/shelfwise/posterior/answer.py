@@ -55,12 +55,8 @@ class Answer:
             "parameters": self.fit.parameters,
             "warnings": self.warnings,
         }
-        return pydantic_core.to_json(
-            contents,
-            indent=1,
-            inf_nan_mode="null",
-            fallback=lambda table: nest_intervals(table).to_dicts(),
-        ).decode()
+        entries = (f'"{key}": {_json(value)}' for key, value in contents.items())
+        return "{\n" + ",\n".join(entries) + "\n}"
 
     def to_dict(self) -> dict[str, Any]:
         return pydantic_core.from_json(self.to_json())
@@ -78,3 +74,11 @@ class Answer:
 
     def __repr__(self) -> str:
         return f"<Answer to {self.analysis}, with the tables {', '.join(self.tables())}>"
+
+
+def _json(value: Any) -> str:
+    if isinstance(value, pl.DataFrame):  # a line a row, without a million Python objects
+        return "[" + nest_intervals(value).write_ndjson()[:-1].replace("\n", ",\n") + "]"
+    return pydantic_core.to_json(
+        value, inf_nan_mode="null", fallback=lambda table: nest_intervals(table).to_dicts()
+    ).decode()

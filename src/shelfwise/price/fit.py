@@ -1,6 +1,5 @@
 """Fit a model of prices, and ask it questions."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
@@ -8,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import polars as pl
 
-from shelfwise.errors import InputError, nearest_match
+from shelfwise.errors import InputError
 from shelfwise.posterior.answer import Answer
 from shelfwise.price import market, reasons
 from shelfwise.price.appraisal import accuracy, accuracy_by_size, appraisals_of, density_of
@@ -22,12 +21,10 @@ from shelfwise.regression import contrasts
 from shelfwise.regression.coding import Coding
 from shelfwise.regression.collection import read_collection
 from shelfwise.regression.features import Features
-from shelfwise.regression.fit import RegressionFit, shared_fields
+from shelfwise.regression.fit import Ids, RegressionFit, shared_fields
 from shelfwise.regression.novelty import outside_range
 from shelfwise.regression.reading import columns_named, fitted_rows, refuse_stray_times
 from shelfwise.tables.table import Source, read_table
-
-Ids = str | Sequence[str]
 
 
 class _Asked(NamedTuple):
@@ -149,15 +146,6 @@ class PriceFit(RegressionFit):
         appraisals = appraisals_of(rows, valuation, price, outside, self.converged)
         return _Asked(rows, valuation, appraisals, tuple(notes))
 
-    def _positions(self, ids: Ids) -> np.ndarray:
-        known, positions = self.appraisals["id"], []
-        for wanted in [ids] if isinstance(ids, str) else ids:
-            positions.append((known == str(wanted)).arg_true().to_numpy())
-            if not len(positions[-1]):
-                hint = nearest_match(str(wanted), known.head(20_000))
-                raise InputError(f"None of the rows used has the id {wanted!r}.{hint}")
-        return np.concatenate(positions)
-
     def _asked_about(self, items: Source | None, ids: Ids) -> _Asked:
         if (items is None) == (not ids):
             raise InputError(
@@ -165,7 +153,9 @@ class PriceFit(RegressionFit):
             )
         if items is not None:
             return self._value(items)
-        at = self._positions(ids)
+        at = np.concatenate(
+            [np.flatnonzero(self.item_codes == code) for code in self.codes_of(ids)]
+        )
         predictive = Predictive(
             **{column.name: column.to_numpy() for column in self.predictive[at]}
         )

@@ -1,14 +1,12 @@
 """Fit a model of ratings, and ask it questions."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
 
-from shelfwise.arrays import Ints
-from shelfwise.errors import InputError, nearest_match
+from shelfwise.errors import InputError
 from shelfwise.posterior.answer import Answer
 from shelfwise.ratings import checks, market, ranking, reasons
 from shelfwise.ratings.leave_one_out import left_out
@@ -26,13 +24,12 @@ from shelfwise.ratings.votes import Votes, alike, read_votes, without_unrated
 from shelfwise.regression import contrasts
 from shelfwise.regression.coding import Coding
 from shelfwise.regression.collection import read_collection
-from shelfwise.regression.fit import shared_fields
+from shelfwise.regression.fit import Ids, shared_fields
 from shelfwise.regression.prediction import chunks, evenly
 from shelfwise.regression.reading import TableFeatures, columns_named, fitted_rows
 from shelfwise.regression.specification import Specification
 from shelfwise.tables.table import Source, read_table
 
-Ids = str | Sequence[str]
 _MOST_RIVALS = 100  # each pair is a row
 
 
@@ -67,14 +64,14 @@ class RatingsFit(Rated):
 
     def versus(self, *ids: str) -> pl.DataFrame:
         """For each pair of these items, the chance that the first is better, and by how much."""
-        positions = self._positions(ids)
+        positions = self.codes_of(ids)
         if not 2 <= len(positions) <= _MOST_RIVALS:
             raise InputError(f"--versus needs the ids of 2 to {_MOST_RIVALS} different items.")
         return ranking.head_to_head(self.items["id"][positions], self.rating_draws[positions])
 
     def explain(self, ids: Ids) -> pl.DataFrame:
         """The steps from a typical item's rating to that of each of these."""
-        return reasons.steps_table(self, self._positions(ids))
+        return reasons.steps_table(self, self.codes_of(ids))
 
     @cached_property
     def groups(self) -> pl.DataFrame:
@@ -172,15 +169,6 @@ class RatingsFit(Rated):
         shares = self.shares_of(rows, evenly(self.posterior.kept_draws, CELLS / len(rows), 200))
         pieces = map(shares.of_rows, chunks(len(rows), len(shares.draws) * len(self.levels)))
         return rows.identities().hstack(ranking.summarise(pieces, np.array(self.levels))[0]), notes
-
-    def _positions(self, ids: Ids) -> Ints:
-        known = {name: position for position, name in enumerate(self.coding.items)}
-        wanted = list(dict.fromkeys(map(str, [ids] if isinstance(ids, str | int) else ids)))
-        for name in wanted:
-            if name not in known:
-                hint = nearest_match(name, self.coding.items[:20_000])
-                raise InputError(f"No rated item has the id {name!r}.{hint}")
-        return np.array([known[name] for name in wanted], int)
 
 
 def fit_ratings(data: Source, **options: Any) -> RatingsFit:

@@ -31,10 +31,6 @@ class Rated(RegressionFit):
     votes: pl.DataFrame  # for each row of `data`, the count at each level
 
     @cached_property
-    def item_codes(self) -> Ints:
-        return self.coding.item_codes(self.features)
-
-    @cached_property
     def counts(self) -> Floats:
         return self.votes.to_numpy(order="c").astype(float)
 

@@ -72,11 +72,11 @@ class Features:
 
     def is_worded(self, expression: str) -> bool:
         """Whether the file spells a column of 1 and 0 as yes and no."""
-        return False
+        return self._column(f"number:{expression}").dtype == pl.Boolean
 
     def numbers(self, expression: str) -> Floats:
         """NaN where blank. Prices are in the deflator's reference money, and dates in years."""
-        return self._column(f"number:{expression}").to_numpy()
+        return self._column(f"number:{expression}").cast(pl.Float64).to_numpy()
 
     def labels(self, expression: str) -> pl.Series:
         return self._column(f"label:{expression}")
@@ -85,6 +85,9 @@ class Features:
         """Each row's value as text, in the file's units."""
         if expression == self.options.time:
             text = self.times().cast(pl.String).str.slice(0, 10).str.strip_suffix(".0")
+        elif f"number:{expression}" in self._columns and self.is_worded(expression):
+            flags = self._column(f"number:{expression}")
+            text = flags.replace_strict({True: "yes", False: "no"}, return_dtype=pl.String)
         elif f"number:{expression}" in self._columns:
             values = self.numbers(expression)
             values = np.exp(values) if split_form(expression)[0] == "log" else values

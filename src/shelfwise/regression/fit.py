@@ -1,12 +1,14 @@
 """What a fit of prices and a fit of ratings share."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from shelfwise.arrays import Ints
+from shelfwise.errors import InputError, nearest_match
 from shelfwise.posterior.fit import Fit
 from shelfwise.regression.coding import Coding
 from shelfwise.regression.deflator import Deflator
@@ -18,6 +20,8 @@ from shelfwise.regression.periods import Calendar
 from shelfwise.regression.reading import TableFeatures, columns_named, require_rows
 from shelfwise.regression.specification import Specification
 from shelfwise.tables.table import Source, read_table
+
+Ids = str | Sequence[str]
 
 
 class RegressionFit(Fit):
@@ -36,6 +40,21 @@ class RegressionFit(Fit):
     @cached_property
     def design(self) -> Design:
         return self.design_of(self.features)
+
+    @cached_property
+    def item_codes(self) -> Ints:
+        """Of each row of `data`."""
+        return self.coding.item_codes(self.features)
+
+    def codes_of(self, ids: Ids) -> Ints:
+        """Of the fitted items with these ids, each once."""
+        known = {name: code for code, name in enumerate(self.coding.items)}
+        wanted = list(dict.fromkeys(map(str, [ids] if isinstance(ids, str | int) else ids)))
+        for name in wanted:
+            if name not in known:
+                hint = nearest_match(name, self.coding.items[:20_000])
+                raise InputError(f"None of the items used has the id {name!r}.{hint}")
+        return np.array([known[name] for name in wanted], int)
 
     def design_of(self, features: Features) -> Design:
         return Design.of(self.specification.terms, self.coding, features)

@@ -51,6 +51,8 @@ class TableFeatures(Features):
             kind, _, expression = key.partition(":")
             if kind == "number":
                 column = pl.Series(self._numbers(expression))
+                if self._is_in_words(expression):
+                    column = column.fill_nan(None).cast(pl.Boolean)
             elif kind == "label":
                 column = self._labels(self._form(expression)[1])
             else:
@@ -80,7 +82,7 @@ class TableFeatures(Features):
         values = self.table.numbers(column)
         return varies(values) or len(np.unique(np.isnan(values))) == 1
 
-    def is_worded(self, expression: str) -> bool:
+    def _is_in_words(self, expression: str) -> bool:
         form, column = self._form(expression)
         return not form and self.table.is_flag(column) and not self.table.is_numeric(column)
 
