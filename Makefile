@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test check bench
+.PHONY: install demo app test check wheel bench validate
 
 install: .venv/.installed
 
@@ -13,6 +13,12 @@ install: .venv/.installed
 demo: install
 	$(BIN)/shelfwise demo --out demo
 
+demo/promo/fit.nc: | install
+	$(BIN)/shelfwise demo --out demo
+
+app: install demo/promo/fit.nc
+	$(BIN)/shelfwise serve demo/price demo/ratings demo/promo --open
+
 test: install
 	$(BIN)/pytest -q -n auto --dist loadfile
 
@@ -22,6 +28,9 @@ check: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+wheel:
+	scripts/try_install.sh wheel pinned $(PYTHON)
+
 # The peers need other versions of some libraries, so they get an environment of their own.
 .venv-bench/.installed: pyproject.toml benchmarks/requirements.txt
 	$(PYTHON) -m venv .venv-bench
@@ -30,3 +39,6 @@ check: install
 
 bench: .venv-bench/.installed
 	.venv-bench/bin/python benchmarks/samplers.py
+
+validate: .venv-bench/.installed
+	.venv-bench/bin/python -m validation

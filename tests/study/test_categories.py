@@ -168,6 +168,12 @@ def test_python_and_study_files(dask, shelfwise, tmp_path):
     assert 'by = "market"' in (tmp_path / "out" / "study.toml").read_text()
 
 
+def test_items_with_no_id_keep_their_place_in_the_file(dask):
+    data = in_markets(PRICE, "North", "South")
+    markets = run_by("price", data, "market", scheduler=dask.address, price="price", linear=True)
+    assert markets.to_dict()["South"]["appraisals"][0]["id"] == "91"
+
+
 def test_a_killed_workers_category_is_retried(dask):
     data, options = in_markets(PRICE, "North"), {"price": "price", "linear": True}
     expected = run_by("price", data, "market", scheduler=dask.address, **options).to_dict()

@@ -43,6 +43,7 @@ def _numbers(fit: PriceFit, example: Features) -> Iterator[Field]:
         start = example.shown(expression)[0].replace(BLANK, "")
         values = fit.features.numbers(expression)
         if not form and np.isin(values[~np.isnan(values)], [0, 1]).all():
+            start = {"yes": "1", "no": "0"}.get(start, start)
             yield Field(name, name, "select", start, choices=_YES_OR_NO)
         else:
             ends = np.exp([coding.low, coding.high]) if form == "log" else [coding.low, coding.high]

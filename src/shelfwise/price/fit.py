@@ -177,7 +177,7 @@ def fit_prices(data: Source, **options: Any) -> PriceFit:
     whole = read_table(data, settings, columns_named(settings))
     kept = whole.filtered()
     kept = kept.without(np.isnan(kept.numbers(settings.price)), f"no {settings.price}")
-    rows = fitted_rows(whole, kept, settings)
+    rows = fitted_rows(kept, settings)
     specification, notes = specify(rows)
     refuse_leaks(rows)
     refuse_stray_times(rows)

@@ -176,7 +176,7 @@ def fit_ratings(data: Source, **options: Any) -> RatingsFit:
     settings = RatingsOptions(**options)
     named = columns_named(settings, *settings.counts, settings.rating, settings.rater)
     whole = read_table(data, settings, named)
-    rows = fitted_rows(whole, without_unrated(whole.filtered(), settings), settings, least=2)
+    rows = fitted_rows(without_unrated(whole.filtered(), settings), settings, least=2)
     votes, row_items = read_votes(rows.table, settings), Coding().item_codes(rows)
     levels, totals = len(votes.levels), np.bincount(row_items, votes.counts.sum(axis=1))
     widths = starts_with_widths(settings, levels, totals)

@@ -25,7 +25,7 @@ def agreement(fit: Rated, source: Source, column: str | None) -> tuple[dict[str,
     groups = list(dict.fromkeys(block.group for block in fit.design.blocks if block.group))
     hints = [*filter(None, [column, fit.options.id]), *groups]
     table = read_table(source, fit.options.for_side_file(), hints)
-    rows = TableFeatures(table, fit.options, table.row_numbers, is_new=True)
+    rows = TableFeatures(table, fit.options, is_new=True)
     unit, labels, codes = _scored(fit, rows, groups)
     column = column or _only_numbers(table, [fit.options.id or "", *unit.split("/"), unit])
     given = table.numbers(column)

@@ -76,7 +76,7 @@ class RegressionFit(Fit):
         table.derive_where_possible(self.options.derive)
         require_rows(table, 1)
         latest: Any = None if self.options.time is None else self.features.times().max()
-        features = TableFeatures(table, self.options, table.row_numbers, True, latest)
+        features = TableFeatures(table, self.options, True, latest)
         features.deflator = self.deflator
         features.log_inflation()
         refuse_strangers(self.coding, self.units, features)

@@ -5,7 +5,7 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
-from shelfwise.arrays import Floats, Ints
+from shelfwise.arrays import Floats
 from shelfwise.errors import InputError
 from shelfwise.regression.coding import varies
 from shelfwise.regression.deflator import Deflator
@@ -25,11 +25,10 @@ class TableFeatures(Features):
         self,
         table: Table,
         options: RegressionOptions,
-        all_rows: Ints,
         is_new: bool = False,
         undated: float | datetime | None = None,
     ) -> None:
-        """Items are numbered by their place in `all_rows`. `undated` stands in for a blank time."""
+        """`undated` stands in for a blank time."""
         self.table, self._undated = table, undated
         self.deflator: Deflator | None = None
         self.units: dict[str, str] = {}  # the currency or percent signs met so far
@@ -39,7 +38,7 @@ class TableFeatures(Features):
             return None if optional else table.text(str(column))
 
         own, name = text(options.id), text(options.name)
-        numbers = pl.Series(np.searchsorted(all_rows, table.row_numbers) + 1).cast(pl.String)
+        numbers = pl.Series(table.item_numbers).cast(pl.String)
         columns = {
             "id": numbers if own is None else own.fill_null("row " + numbers),
             "own id": numbers.clear(len(table)) if own is None else own,
@@ -173,14 +172,12 @@ def columns_named(options: RegressionOptions, *others: str | None) -> list[str]:
     return [*filter(None, roles), *options.attributes, *options.groups]
 
 
-def fitted_rows(
-    whole: Table, kept: Table, options: RegressionOptions, least: int = 3
-) -> TableFeatures:
-    """`kept` is what --where and missing outcomes leave of `whole`."""
+def fitted_rows(kept: Table, options: RegressionOptions, least: int = 3) -> TableFeatures:
+    """`kept` is what --where and missing outcomes leave of the file."""
     if options.size is not None:
         kept = kept.without(np.isnan(kept.numbers(options.size)), f"no {options.size}")
     require_rows(kept, least)
-    features = TableFeatures(kept, options, whole.row_numbers)
+    features = TableFeatures(kept, options)
     if options.time is not None:
         years = features.numbers(options.time)
         if options.deflator is not None and not np.isnan(years).all():

@@ -12,7 +12,7 @@ from shelfwise.report import telling
 from shelfwise.report.bundle import asset
 from shelfwise.report.page import templates
 from shelfwise.report.story import Listing
-from shelfwise.report.terminal import _console, _list, _say
+from shelfwise.report.terminal import say, show_listing, standard_output
 from shelfwise.report.wording import joined
 
 Status = Literal["ok", "not converged", "failed"]
@@ -122,12 +122,12 @@ class Index:
 
 
 def show_index(index: Index) -> None:
-    console = _console()
-    _say(console, index.headline, "bold")
+    console = standard_output()
+    say(console, index.headline, "bold")
     if (listing := index.listing()).rows:
-        _list(console, listing)
+        show_listing(console, listing)
     for note in index.notes:
-        _say(console, f"Note: {note}", "yellow")
+        say(console, f"Note: {note}", "yellow")
 
 
 def render_index(index: Index) -> str:

@@ -132,7 +132,7 @@ def steps(rows: pl.DataFrame, currency: str) -> Chart:
     bars.append(("Fair price", None, before, money(before, currency)))
     title = f"The fair price is that of a typical item, {money(typical, currency)}"
     if moves:
-        step, _, factor, _ = max(moves, key=lambda move: abs(np.log(move[2])))
+        step, _, factor, _ = max(moves, key=lambda move: abs(move[2] - 1))
         title = f"{step} matters most: it moves the price by {change(factor - 1)}"
     schema = {"label": pl.String, "start": pl.Float64, "end": pl.Float64, "text": pl.String}
     return row_charts.waterfall(

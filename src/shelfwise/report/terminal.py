@@ -20,7 +20,7 @@ _LEAST_TEXT = 11  # characters of a column of names
 _LONGEST_NOTE = 600  # characters; the JSON and the page have it whole
 
 
-def _console() -> Console:
+def standard_output() -> Console:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     return Console(width=None if sys.stdout.isatty() else 100)
@@ -30,7 +30,7 @@ def _text(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
-def _say(console: Console, text: str, style: str = "") -> None:
+def say(console: Console, text: str, style: str = "") -> None:
     # In a pipe a sentence stays on one line, for grep.
     console.print(_text(text, style), soft_wrap=not console.is_terminal)
 
@@ -44,13 +44,13 @@ def _fits(listing: Listing, width: int) -> bool:
     return needed - 2 <= width
 
 
-def _list(console: Console, listing: Listing) -> None:
+def show_listing(console: Console, listing: Listing) -> None:
     console.print()
-    _say(console, listing.title, "bold")
+    say(console, listing.title, "bold")
     if not _fits(listing, console.width):  # a table would cut digits off
         for name, *cells in listing.rows:
             pairs = zip(listing.header[1:], cells, strict=True)
-            _say(console, f"{name}: " + "; ".join(f"{key} {cell}" for key, cell in pairs if cell))
+            say(console, f"{name}: " + "; ".join(f"{key} {cell}" for key, cell in pairs if cell))
         return
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for place, heading in enumerate(listing.header):
@@ -67,28 +67,28 @@ def _list(console: Console, listing: Listing) -> None:
 
 
 def show(answer: Answer) -> None:
-    console, story = _console(), telling.tell(answer)
-    _say(console, story.headline, "bold")
+    console, story = standard_output(), telling.tell(answer)
+    say(console, story.headline, "bold")
     for listing in story.listings:
-        _list(console, listing)
+        show_listing(console, listing)
     console.print()
     for sentence in story.sentences:
-        _say(console, sentence)
-    _say(console, diagnostics.rows_sentence(answer.fit))
-    _say(console, diagnostics.sampling_sentence(answer.fit))
+        say(console, sentence)
+    say(console, diagnostics.rows_sentence(answer.fit))
+    say(console, diagnostics.sampling_sentence(answer.fit))
     for warning in answer.warnings:
-        _say(console, f"Note: {textwrap.shorten(warning, _LONGEST_NOTE)}", "yellow")
+        say(console, f"Note: {textwrap.shorten(warning, _LONGEST_NOTE)}", "yellow")
 
 
 def show_comparison(models: pl.DataFrame, scales: pl.DataFrame) -> None:
-    console = _console()
-    _say(console, comparison.comparison_sentence(models), "bold")
-    _list(console, comparison.comparison_listing(models))
+    console = standard_output()
+    say(console, comparison.comparison_sentence(models), "bold")
+    show_listing(console, comparison.comparison_listing(models))
     if scales.height:
-        _list(console, comparison.scales_listing(scales))
+        show_listing(console, comparison.scales_listing(scales))
 
 
 def show_heading(heading: str) -> None:
-    console = _console()
+    console = standard_output()
     console.print()
-    _say(console, f"== {heading} ==", "bold cyan")
+    say(console, f"== {heading} ==", "bold cyan")
