@@ -139,7 +139,7 @@ def test_a_survey_with_levels_none_and_demographics():
 
 
 def test_pooled_traits_are_interactions():
-    options = ASKED | {"pooled": True, "attributes": ()}
+    options = ASKED | {"pooled": True, "attributes": (), "draws": 10_000}
     shifted = fit_choices(SURVEY.join(PEOPLE, on="person"), **options, traits="income").posterior
     centred = pl.col("income") - PEOPLE["income"].mean()
     data = SURVEY.join(PEOPLE, on="person").with_columns(
