@@ -25,7 +25,7 @@ import xlsxwriter
 
 from shelfwise.errors import InputError
 from shelfwise.promotion.options import Promotion
-from shelfwise.promotion.terms import Terms
+from shelfwise.promotion.reading import read_terms
 from shelfwise.study.study_file import read_study, study_text
 from shelfwise.tables.options import TableOptions
 from shelfwise.tables.syntax import FUNCTIONS, KEYWORDS
@@ -200,7 +200,7 @@ def promotions(random: Random) -> None:
         volume=mangle(random, "1000"),
         confidence=mangle(random, "80%"),
     )
-    Terms.of(promotion, ["Arla", "Fage"], np.array([1.1, 0.95]))
+    read_terms(promotion, ["Arla", "Fage"], np.array([1.1, 0.95]), (), {})
 
 
 def studies(random: Random) -> None:

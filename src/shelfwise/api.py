@@ -33,12 +33,14 @@ from shelfwise.regression.specification import (
     Walk,
 )
 from shelfwise.report.page import write_report
+from shelfwise.study.categories import Categories, run_by
 from shelfwise.study.run import run_study
 from shelfwise.study.saved import load
 
 __all__ = [
     "Answer",
     "Bend",
+    "Categories",
     "Category",
     "ChoiceFit",
     "ChoiceSpecification",
@@ -73,6 +75,7 @@ __all__ = [
     "fit_prices",
     "fit_ratings",
     "load",
+    "run_by",
     "run_study",
     "simulate_choices",
     "simulate_prices",

@@ -17,7 +17,7 @@ DEAL = sw.Promotion(own=["Alder", "Cedar"], margins="*r=0.9", cut="Alder=15%", v
         ({"cut": "Alder=50%"}, "The panel has not seen such a price."),
         ({"cut": {}, "rise": "Alder=5%"}, "5% more for Alder"),
         ({"cut": {}, "off_shelf": "*r"}, "taking Alder and Cedar off the shelf loses"),
-        ({"support": "display", "rival_match": "Elm"}, "with display, which Elm follows, loses"),
+        ({"support": "display", "rival_match": "Elm"}, "with display (matched by Elm) loses"),
         ({"own": "*", "margins": "*=1", "carry_over": 0}, "across Alder, Birch, Cedar and Elm"),
     ],
 )

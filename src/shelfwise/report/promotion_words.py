@@ -90,7 +90,7 @@ class Memo:
         if support:
             deal += f" with {joined(support)}"
         if values["rival_match"]:
-            deal += f", which {few(list(values['rival_match']))} follows,"
+            deal += f" (matched by {few(list(values['rival_match']))})"
         return deal
 
     @property

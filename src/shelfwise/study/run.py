@@ -78,6 +78,9 @@ def _reopen(study: Study, model: str) -> Any:
         raise InputError(
             f"{study.data} is a {fit.analysis} fit, and {study.analysis} needs a {model} fit."
         )
+    if study.options.get("companions") is False:
+        without = fit.options.replace(companions=False)
+        fit = fit.model_copy(update={"options": without, "companions": None})
     options = fit.options.replace(**study.options)
     for name in set(study.options) - _FREE_AFTER_FITTING:
         if getattr(options, name) != getattr(fit.options, name):
