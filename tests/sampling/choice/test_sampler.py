@@ -106,10 +106,12 @@ def test_a_chain_that_starts_at_a_singular_covariance_is_rescued(random_choices,
     assert_same_distribution(rescued.parameters[:, ::5], usual.parameters[:, ::5])
 
 
-def test_a_mass_from_fewer_points_gives_the_same_posterior(random_choices, monkeypatch):
+def test_the_ways_of_large_panels_give_the_same_posterior(random_choices, monkeypatch):
     choices = random_choices(60, 500, products=3, features=2)
     usual, _ = sample_choices(choices, HIERARCHICAL, seed=1, draws=2000)
     monkeypatch.setattr(mass, "MANY_PARAMETERS", 0)
+    monkeypatch.setattr(sampler, "_MANY_TASTES", 0)
+    monkeypatch.setattr(sampler, "SECOND_ORDER", sampler.FOURTH_ORDER)
     thrifty, _ = sample_choices(choices, HIERARCHICAL, seed=2, draws=2000)
     assert thrifty.convergence.converged
     assert_same_distribution(thrifty.parameters[:, ::4], usual.parameters[:, ::4])

@@ -20,6 +20,7 @@ from shelfwise.sampling.choice.density import (
     point_at,
     workspace_for,
 )
+from shelfwise.sampling.choice.integrators import Integrator
 from shelfwise.sampling.choice.lanes import from_lanes
 from shelfwise.sampling.choice.population import coefficients_of, constrain, dimensions, personal
 from shelfwise.sampling.compiled import inlined, kernel
@@ -28,15 +29,10 @@ _DIVERGENT = 1000.0  # error in the energy
 _MOST_STEPS = 100
 
 
-# One cycle of three steps (Blanes, Casas and Sanz-Serna 2014), with a kick before each drift and
-# one after the last. For the same gradients it errs far less than the leapfrog in many dimensions.
-_KICK, _DRIFT = 3 * 0.11888, 3 * 0.296195
-_KICKS, _DRIFTS = (_KICK, 1.5 - _KICK, 1.5 - _KICK), (_DRIFT, 3 - 2 * _DRIFT, _DRIFT)
-
-
 class Dynamics(NamedTuple):
     axes: Floats  # float32; axes' · axes is the inverse mass of the position
-    step: float
+    integrator: Integrator
+    step: float  # the average drift, each of which costs a gradient
     duration: float  # of the average trajectory
     caution: float = 0.0  # the share that take far shorter steps, to free a chain from a stiff spot
 
@@ -59,6 +55,7 @@ def _travel(
     momentum: Floats,
     white_momentum: Floats,
     axes: Floats,
+    integrator: Integrator,
     step: float,
     cycles: int,
 ) -> tuple[float, float, float]:
@@ -66,12 +63,12 @@ def _travel(
     white = point.white.reshape(point.white.size)
     white_gradient = point.white_gradient.reshape(point.white.size)
     before, value = _kinetic_energy(momentum, white_momentum), 0.0
-    stages = len(_DRIFTS)
+    stages = len(integrator.drifts)
     for done in range(cycles * stages + 1):
         stage, last = done % stages, done == cycles * stages
         joins_cycles = stage == 0 and done > 0 and not last
-        kick = step * _KICKS[stage] * (2 if joins_cycles else 1)
-        drift = 0.0 if last else step * _DRIFTS[stage]
+        kick = step * integrator.kicks[stage] * (2 if joins_cycles else 1)
+        drift = 0.0 if last else step * integrator.drifts[stage]
         for axis in range(len(axes)):
             force = 0.0
             for index in range(len(axes)):
@@ -117,10 +114,10 @@ class ChoiceChain:
 
     def transition(self) -> float:
         """Take one Metropolis-corrected trajectory. Returns its error in energy."""
-        rng, (axes, step, duration, caution) = self._rng, self.dynamics
+        rng, (axes, integrator, step, duration, caution) = self._rng, self.dynamics
         step *= rng.uniform(0.7, 1.2)  # varied lengths avoid cycles
         steps = min(duration * rng.uniform(0.6, 1.4) / step, _MOST_STEPS)
-        cycles = max(round(steps / len(_DRIFTS)), 1)
+        cycles = max(round(steps / len(integrator.drifts)), 1)
         if rng.random() < caution:
             step *= rng.uniform(0.05, 0.4)
         momentum = rng.standard_normal(len(axes))
@@ -129,7 +126,15 @@ class ChoiceChain:
         for copy, original in zip(proposal[:-1], self.point, strict=False):
             copy[...] = original
         value, before, after = _travel(
-            self.model, proposal, self.work, momentum, white_momentum, axes, step, cycles
+            self.model,
+            proposal,
+            self.work,
+            momentum,
+            white_momentum,
+            axes,
+            integrator,
+            step,
+            cycles,
         )
         self.energy = before - self._log_density
         error = after - value - self.energy

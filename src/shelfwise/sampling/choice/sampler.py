@@ -1,5 +1,6 @@
 """Warm the chains up together, then sample."""
 
+import itertools
 import math
 import statistics
 from collections.abc import Callable, Sequence
@@ -11,6 +12,7 @@ from shelfwise.arrays import Floats
 from shelfwise.sampling.chains import Runner, Samples, running
 from shelfwise.sampling.choice.chain import ChoiceChain, Dynamics
 from shelfwise.sampling.choice.density import point_at, whiten
+from shelfwise.sampling.choice.integrators import FOURTH_ORDER, SECOND_ORDER, Integrator
 from shelfwise.sampling.choice.lanes import LANES
 from shelfwise.sampling.choice.likelihood import Choices, pack
 from shelfwise.sampling.choice.mass import MANY_PARAMETERS, Mass
@@ -22,6 +24,8 @@ DEFAULT_DRAWS = 500
 # Iterations between changes of coordinates, and the duration of their trajectories. Far from the
 # posterior, a long trajectory gathers speed and overshoots.
 _WINDOWS = (10, 1.0), (10, 2.0), (20, 2.5), (30, 2.5), (40, 2.5), (30, 2.5)
+_RACING_WINDOW = 3  # in which half of the chains try the other integrator
+_MANY_TASTES = 50_000  # of all households; with fewer, that one never wins by much
 _STUCK = 5  # times shorter steps than another chain's
 _ACCEPTANCE = 0.83
 _LONGEST_STEP = 1.0
@@ -89,13 +93,16 @@ class _Tuner:
 
 
 def _warm_up(runner: Runner, chains: Sequence[ChoiceChain]) -> None:
-    step, mass, visited = 0.15, Mass(runner, chains), []
+    step, integrator, mass, visited = 0.15, SECOND_ORDER, Mass(runner, chains), []
     for window, (length, duration) in enumerate(_WINDOWS):
         last = window == len(_WINDOWS) - 1
         axes = mass.refit(last)
-        for chain in chains:
-            chain.dynamics = Dynamics(axes, step, duration)
-        step, positions = _run_window(runner, chains, length, last)
+        rivals = [integrator]
+        if window == _RACING_WINDOW and chains[0].point.white.size >= _MANY_TASTES:
+            rivals.append(FOURTH_ORDER)
+        for chain, rival in zip(chains, itertools.cycle(rivals)):
+            chain.dynamics = Dynamics(axes, rival, step, duration)
+        step, integrator, positions = _run_window(runner, chains, length, last)
         visited.append(positions)
 
     positions = with_positive_sds(chains[0].model.prior, np.vstack(visited[-2:]))
@@ -105,13 +112,13 @@ def _warm_up(runner: Runner, chains: Sequence[ChoiceChain]) -> None:
     reach = 1.3 if len(axes) > MANY_PARAMETERS else 1.8
     duration = float(np.clip(reach * farthest, 1.6, _LONGEST_DURATION))
     for chain in chains:
-        chain.dynamics = Dynamics(axes, step, duration, _CAUTION)
+        chain.dynamics = Dynamics(axes, integrator, step, duration, _CAUTION)
 
 
 def _run_window(
     runner: Runner, chains: Sequence[ChoiceChain], length: int, last: bool
-) -> tuple[float, Floats]:
-    """The step that suits the chains, and the positions that they visited."""
+) -> tuple[float, Integrator, Floats]:
+    """The longest step that suits the chains, its integrator, and the positions visited."""
     tuners = [_Tuner(chain, length, fits_sites=not last) for chain in chains]
     runner.warm_up(tuners, length)
     # A chain that overshoots to a nearly singular covariance can only creep back.
@@ -119,8 +126,13 @@ def _run_window(
     moving = [tuner for tuner in tuners if tuner.step * _STUCK > longest]
     if not last:
         _change_coordinates(tuners, moving)
-    step = statistics.geometric_mean(tuner.step for tuner in moving)
-    return step, np.vstack([tuner.positions for tuner in moving])
+    by_integrator = {
+        statistics.geometric_mean(steps): integrator
+        for integrator in (SECOND_ORDER, FOURTH_ORDER)
+        if (steps := [one.step for one in moving if one.chain.dynamics.integrator is integrator])
+    }
+    step = max(by_integrator)
+    return step, by_integrator[step], np.vstack([tuner.positions for tuner in moving])
 
 
 def _change_coordinates(tuners: Sequence[_Tuner], moving: Sequence[_Tuner]) -> None:
