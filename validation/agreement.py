@@ -11,7 +11,8 @@ import numpy as np
 from arviz_stats.base import array_stats
 
 from shelfwise.sampling.convergence import assess
-from validation.hard_cases import HARD_CASES
+from validation.hard_cases import HARD_CASES, LOG_EXCESS
+from validation.regressions import DF
 
 MOST_ERRORS, MOST_SD_GAP = 4, 0.1
 MOST_RHAT_GAP, MOST_ESS_GAP = 1e-4, 0.05
@@ -93,7 +94,10 @@ def _benchmark(module: str):
 def our_draws(name: str) -> Draws:
     if name in HARD_CASES:
         posterior = HARD_CASES[name]().fit().posterior
-        return dict(zip(posterior.names, posterior.draws.transpose(2, 0, 1), strict=True))
+        draws = dict(zip(posterior.names, posterior.draws.transpose(2, 0, 1), strict=True))
+        if DF in draws:
+            draws[LOG_EXCESS] = np.log(draws.pop(DF) - 4)
+        return draws
     in_peers_terms = getattr(_benchmark("ours"), f"_{_BENCHMARKS[name]}")
     runs = [in_peers_terms(seed)[0] for seed in _SEEDS]
     length = min(values.shape[1] for run in runs for values in run.values())

@@ -66,6 +66,7 @@ SLOPE = sw.Slope(column="x", prior=sw.Normal(mean=0.2, sd=0.5))
 BRAND = sw.GroupEffect(group="brand", sd=half(0.7))
 ITEM = sw.ItemEffect(sd=half(1))
 CUTPOINTS = sw.Normal(mean=-0.3, sd=1.5)
+CUT_LINKS = {"shelfwise.sampling.latent.crowding.is_crowded": lambda links, _: links.shape[0] > 9}
 
 
 @case()
@@ -112,6 +113,14 @@ def normal_rivals(rng):
     table["maker"] = np.where(table["brand"] == "brand-0", "brand-1", table["brand"])
     maker, errors = sw.GroupEffect(group="maker", sd=half(0.7)), sw.NormalErrors(sd=half(0.2))
     return price_trial(model(errors, INTERCEPT, BRAND, maker), table, rng)
+
+
+@case(forcing=CUT_LINKS)
+def normal_cut(rng):
+    """Normal errors, 30 rows: crossed groups whose links are cut, as in large crossed fits."""
+    table = catalogue(rng, brand=[10, 7, 5, 4, 3, 1], line=[9, 8, 6, 4, 2, 1])
+    line, errors = sw.GroupEffect(group="line", sd=half(0.5)), sw.NormalErrors(sd=half(1))
+    return price_trial(model(errors, INTERCEPT, SLOPE, BRAND, line), table, rng)
 
 
 @case()
@@ -194,9 +203,9 @@ def logit_raters(rng):
     return _with_raters(rng, link, [9, 6, 4, 2, 2, 1], [10, 7, 4, 2, 1])
 
 
-@case(forcing={"shelfwise.ratings.model._can_couple": lambda *_: False})
-def logit_uncoupled(rng):
-    """The same with spreads, which are whitened apart from the qualities, as in large fits."""
+@case(forcing=CUT_LINKS)
+def logit_cut(rng):
+    """The same with spreads, and with the links between groups cut, as in large crossed fits."""
     link = sw.OrderedLogit(cutpoints=CUTPOINTS, spread=[sw.ItemEffect(sd=half(0.5))])
     return _with_raters(rng, link, [9, 6, 4, 2, 2, 1], [10, 7, 4, 2, 1])
 

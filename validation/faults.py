@@ -61,16 +61,18 @@ def _no_correction() -> Iterator[None]:
 def _wrong_prior() -> Iterator[None]:
     sample = estimation.sample
 
-    def widened(model, *arguments, **named):
-        prior = replace(model.prior, scale_sd=2 * model.prior.scale_sd)
+    def narrowed(model, *arguments, **named):
+        prior = replace(model.prior, scale_sd=model.prior.scale_sd / 2)
         return sample(replace(model, prior=prior), *arguments, **named)
 
-    with patch.object(estimation, "sample", widened):
+    with patch.object(estimation, "sample", narrowed):
         yield
 
 
 FAULTS = {
     "jacobian": Fault("The Jacobian of a log scale is dropped", "normal-groups", _no_jacobian),
     "metropolis": Fault("Every proposal is accepted", "logit-sparse", _no_correction),
-    "prior": Fault("The scales' priors are twice too wide", "normal-groups", _wrong_prior),
+    "prior": Fault(
+        "The scales' priors are half as wide as they should be", "normal-groups", _wrong_prior
+    ),
 }

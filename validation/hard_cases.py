@@ -11,9 +11,10 @@ import polars as pl
 import shelfwise as sw
 from validation.cases import INTERCEPT, SLOPE, catalogue, half, model
 from validation.panels import Panel, draw_truth
-from validation.regressions import DF, RESIDUAL
+from validation.regressions import RESIDUAL
 from validation.terms import ID, Table, blocks_of
 
+LOG_EXCESS = "log(df - 4)"  # the tail of df itself is too long for any run to pin its sd down
 _DRAWS = 5_000
 
 
@@ -52,7 +53,7 @@ def _prices(errors, sizes: list[int], brand_sd: float, outliers: int = 0) -> Har
         pm.Deterministic("intercept", origin)
         scale = pm.HalfNormal(RESIDUAL, errors.sd.sd)
         if isinstance(errors, sw.StudentErrors):
-            df = pm.Deterministic(DF, 4 + pm.LogNormal("_excess", np.log(5), 1))
+            df = 4 + pm.math.exp(pm.Normal(LOG_EXCESS, np.log(5), 1))
             pm.StudentT("_y", nu=df, mu=centre, sigma=0.002 + scale, observed=log_price)
         else:
             pm.Normal("_y", centre, scale, observed=log_price)

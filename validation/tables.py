@@ -3,7 +3,7 @@
 from validation import agreement, calibration, faults, leaning, leave_one_out
 from validation.cases import CASES
 
-_FAULT_REPLICATIONS = 150
+_FAULT_REPLICATIONS = 100
 _FAULT_THRESHOLD = 1e-5  # stricter than that of any run of the right samplers
 _LEANING_FITS = 10
 

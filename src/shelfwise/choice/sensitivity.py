@@ -1,4 +1,4 @@
-"""The priors of a choice model, for the check of whether an answer leans on them."""
+"""Whether a verdict on profit leans on the priors of a choice model."""
 
 import numpy as np
 
@@ -10,7 +10,15 @@ from shelfwise.choice.terms import intercept_name
 from shelfwise.posterior.sensitivity import Priors
 
 
-def priors_of(fit: ChoiceFit) -> Priors:
+def leaning_profit(fit: ChoiceFit, profit: Floats, confidence: float) -> list[str]:
+    """A warning, if the verdict that these draws pay with that confidence leans on the priors."""
+    if not profit.std():
+        return []
+    clearance = abs(np.quantile(profit, 1 - confidence)) / profit.std()
+    return _priors(fit).notes("The verdict leans", profit[None], clearance=clearance)
+
+
+def _priors(fit: ChoiceFit) -> Priors:
     """Of the tastes' means and sds, and of first purchases."""
     posterior, scores = fit.posterior, _taste_scores(fit, fit.specification)
     for name in posterior.names:

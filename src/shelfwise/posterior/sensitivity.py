@@ -32,12 +32,17 @@ class Priors:
     scores: Mapping[str, Floats]
     chosen: Collection[str] = ()  # those that the user set
 
-    def notes(self, subject: str, values: Floats, noise: Floats | None = None) -> list[str]:
-        """A warning, if the quantities lean on the priors. See `moves` for the arguments."""
+    def notes(
+        self, subject: str, values: Floats, noise: Floats | None = None, clearance: float = 0
+    ) -> list[str]:
+        """A warning, if the quantities lean on the priors. See `moves` for the arrays.
+
+        A verdict that is `clearance` sds from changing can bear that many times the move.
+        """
         start = f"{subject} on the prior and not only on the data"
         if name := self._contradicted():
             return [f"{start}: the data contradict the prior of {name}. Check it, or widen it."]
-        moves = self.moves(values, noise)
+        moves = self.moves(values, noise) / max(clearance, 1)
         if np.mean(moves > _COMMON_MOVE) > _MANY or moves.max() > _LONE_MOVE:
             worst = np.argsort(moves)[-1 - len(moves) // 20 :]
             few = values[worst], None if noise is None else noise[worst]
