@@ -5,7 +5,6 @@ from functools import partial
 from typing import NamedTuple
 
 import shelfwise as sw
-from shelfwise.choice.sensitivity import leaning_profit
 from shelfwise.price.sensitivity import leaning_prices
 from shelfwise.ratings.sensitivity import leaning_ratings
 
@@ -55,7 +54,7 @@ def promotion(seed: int, households: int, price_sd: float | None = None) -> list
         priors = sw.ChoiceSpecification(price=price)
     fit = sw.fit_choices(panel.data, **panel.options, specification=priors)
     result = sw.evaluate(DEAL, fit)
-    return result.verdict and leaning_profit(fit, result.profit_draws, DEAL.confidence)
+    return result.verdict and [note for note in result.warnings if " prior " in note]
 
 
 def _scenario(description: str, run: Callable, least: float = 0, most: float = 1, **sizes):

@@ -13,6 +13,7 @@ from shelfwise.choice.demand import interval_table
 from shelfwise.choice.fit import ChoiceFit
 from shelfwise.choice.market import Market
 from shelfwise.choice.offers import extrapolations
+from shelfwise.choice.sensitivity import leaning_profit
 from shelfwise.errors import InputError
 from shelfwise.posterior.answer import Answer
 from shelfwise.posterior.intervals import Interval
@@ -163,7 +164,10 @@ class Evaluation:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return tuple(cautions(self.accounts.terms, self.fit))
+        notes = list(cautions(self.accounts.terms, self.fit))
+        if self.verdict is not None:
+            notes += leaning_profit(self.fit, self.profit_draws, self.promotion.confidence)
+        return tuple(notes)
 
     @property
     def warnings(self) -> list[str]:
