@@ -56,10 +56,13 @@ def measure(arguments: list[str]) -> dict:
     watcher = threading.Thread(target=watch)
     watcher.start()
     try:
-        from shelfwise.cli.main import run_command
+        from shelfwise.cli.main import main as command
 
         with open(os.devnull, "w") as nowhere, contextlib.redirect_stdout(nowhere):  # noqa: PTH123
-            status = run_command(arguments)
+            sys.argv[1:] = arguments
+            command()
+    except SystemExit as ended:
+        status = ended.code
     finally:
         done.set()
         watcher.join()

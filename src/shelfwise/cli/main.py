@@ -1,5 +1,7 @@
 """The commands. Each imports its work when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import inspect
 import os
 import sys
@@ -178,6 +180,9 @@ def run_command(arguments: Sequence[str]) -> int:
 def main() -> None:
     # Idle BLAS threads spin, and the chains use the cores better.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Searching the libraries' objects for garbage would take a sixth of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         sys.exit(run_command(sys.argv[1:]))
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
