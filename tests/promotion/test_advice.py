@@ -8,7 +8,6 @@ import pytest
 from pytest import approx  # noqa: PT013
 
 from shelfwise.errors import InputError
-from shelfwise.promotion import evidence
 from shelfwise.promotion.evaluate import compare_promotions, evaluate
 from shelfwise.promotion.options import Promotion
 from shelfwise.promotion.response import household_profits
@@ -140,14 +139,6 @@ def test_a_coupon_is_not_flattered_by_luck(full_fit):
         in_sample.append(worth.clip(min=0).mean() - (worth > 0).mean() * worth.mean())
     error = np.std(ours, ddof=1) / np.sqrt(len(ours))
     assert abs(np.mean(ours)) < 4 * error < np.mean(in_sample)
-
-
-def test_the_search_ignores_prices_of_0_and_stray_ones(full_fit):
-    seen = pl.DataFrame(
-        {"name": "Alder", "price": [0.0, 0.1, 1.5, 2, 9], "trips": [50, 2, 40, 500, 1]}
-    )
-    lowest, highest = evidence.price_range(full_fit.model_copy(update={"prices_seen": seen}))
-    assert (lowest[0], highest[0]) == (1.5, 2)
 
 
 def test_display_is_off_at_baseline_though_it_is_usually_on(full_fit, panel):

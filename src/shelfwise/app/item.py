@@ -13,7 +13,6 @@ from shelfwise.regression.features import BLANK, Features, bare_column, split_fo
 
 _NEW = "(something else)"
 _MOST_IN_A_MENU, _MOST_SUGGESTED = 300, 5_000
-_YES_OR_NO = {"1": "Yes", "0": "No", "": "Not known"}
 
 
 def item_fields(fit: PriceFit) -> list[Field]:
@@ -43,8 +42,9 @@ def _numbers(fit: PriceFit, example: Features) -> Iterator[Field]:
         start = example.shown(expression)[0].replace(BLANK, "")
         values = fit.features.numbers(expression)
         if not form and np.isin(values[~np.isnan(values)], [0, 1]).all():
-            start = {"yes": "1", "no": "0"}.get(start, start)
-            yield Field(name, name, "select", start, choices=_YES_OR_NO)
+            yes, no = ("yes", "no") if coding.worded else ("1", "0")
+            choices = {yes: "Yes", no: "No", "": "Not known"}
+            yield Field(name, name, "select", start, choices=choices)
         else:
             ends = np.exp([coding.low, coding.high]) if form == "log" else [coding.low, coding.high]
             low, high = (

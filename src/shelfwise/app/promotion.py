@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from shelfwise.app.form import Field, Scenario
 from shelfwise.app.page import Page, View
+from shelfwise.choice.amounts import read_total
 from shelfwise.choice.fit import ChoiceFit
+from shelfwise.errors import InputError
 from shelfwise.posterior.answer import Answer
 from shelfwise.promotion.evaluate import evaluate
 from shelfwise.promotion.options import Promotion
@@ -62,6 +64,11 @@ class PromotionPage(Page):
         if match and not rivals:
             problem = f"{rival} is" if rival else "Every product is"
             scenario.refuse("rival", f"{problem} ticked as your own, so it cannot be a rival.")
+        for name in "volume", "fixed_cost":
+            try:
+                read_total(scenario.text(name))
+            except InputError as error:
+                scenario.refuse(name, str(error))
         terms = {
             "own": own,
             "margins": {name: f"{scenario.number(f'margin.{name}')}%" for name in own},

@@ -1,6 +1,7 @@
 """Products and sums of money, as the user types them."""
 
 import math
+import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
@@ -20,6 +21,16 @@ def read_amount(amount: str | float) -> tuple[float, bool]:
             "a decimal point and no currency sign, such as 0.25."
         )
     return (number / 100, True) if text.endswith("%") else (number, False)
+
+
+def read_total(total: str | float) -> str | float:
+    """A volume or a cost, in which no other figure would show up a misread 200.000."""
+    if isinstance(total, str) and re.fullmatch(r"\s*([1-9]\d{0,2}(\.\d{3})+|.*,.*)\s*", total):
+        raise InputError(
+            f"{total!r} could be read in two ways. Write it with no mark between the thousands, "
+            "and a point before any decimals, such as 200000 or 8.5."
+        )
+    return total
 
 
 def _plain(name: str) -> str:

@@ -11,6 +11,7 @@ from scipy.special import log_softmax
 from shelfwise.choice.coefficients import Coefficients
 from shelfwise.choice.identification import doubt_about_price
 from shelfwise.choice.model import ChoiceModel
+from shelfwise.choice.observed import price_range
 from shelfwise.choice.panel import Panel
 from shelfwise.posterior.draws import Posterior
 
@@ -24,12 +25,13 @@ def estimate(panel: Panel) -> dict[str, Any]:
     doubt = doubt_about_price(z_score)
     regular, demographics = panel.pricing.regular, panel.demographics
     products, households = pl.Series(panel.products), pl.Series(panel.households)
+    lowest, highest = np.transpose([price_range(prices) for prices in panel.prices.T])
     shelf = {
         "name": products,
         "purchases": np.bincount(panel.bought),
         "regular_price": regular,
-        "lowest_price": np.where(np.isnan(regular), np.nan, np.nanmin(panel.prices, axis=0)),
-        "highest_price": np.where(np.isnan(regular), np.nan, np.nanmax(panel.prices, axis=0)),
+        "lowest_price": np.where(np.isnan(regular), np.nan, lowest),
+        "highest_price": np.where(np.isnan(regular), np.nan, highest),
     }
     household, product = np.nonzero(panel.latest)
     remembered = None

@@ -18,7 +18,7 @@ from shelfwise.choice.market import Market, Offer
 from shelfwise.choice.options import ChoiceOptions, ChoiceQuestion
 from shelfwise.choice.panel import Panel, read_panel
 from shelfwise.choice.pricing import Pricing
-from shelfwise.choice.replicas import replicate
+from shelfwise.choice.replicas import misfit_notes, replicate
 from shelfwise.choice.shelf import codes
 from shelfwise.choice.specification import ChoiceSpecification
 from shelfwise.choice.terms import intercept_name
@@ -259,6 +259,7 @@ def fit_panel(panel: Panel) -> ChoiceFit:
     options, seen = panel.options, observed.tables(panel)
     fields = estimate(panel) | seen
     fields["replicas"] = replicate(panel, fields["posterior"])
+    fields["notes"] += (*misfit_notes(fields["replicas"]),)
     comparisons = Comparisons(panel, lambda other: ChoiceFit(**estimate(other) | seen))
     if options.check_loyalty:
         fields["loyalty_check"] = comparisons.loyalty()

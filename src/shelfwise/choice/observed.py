@@ -12,6 +12,7 @@ from shelfwise.choice.variables import Variable
 
 _BANDS = np.array([0.55, 0.65, 0.75, 0.85, 0.95, 1.05, 1.15, 1.25])  # edges, over the median price
 _Z = 1.6449  # standard errors to each end of a 90% interval
+_FEWEST_TRIPS, _FEWEST_SHARE = 5, 0.005  # at or beyond a price, for it to count as seen
 _MOST_SEGMENTS = 4  # a trait with more distinct numbers than this is cut into thirds
 
 
@@ -37,6 +38,13 @@ def tables(panel: Panel) -> dict[str, Any]:
         "attributes_seen": _attributes_seen(panel) if panel.attributes else None,
         "segments": pl.DataFrame(segments) if segments else None,
     }
+
+
+def price_range(prices: Floats) -> tuple[float, float]:
+    """A product's lowest and highest price, but for prices of 0 and a few stray trips."""
+    prices = np.sort(prices[prices > 0] if (prices > 0).any() else prices[~np.isnan(prices)])
+    few = math.ceil(min(max(_FEWEST_TRIPS, _FEWEST_SHARE * len(prices)), len(prices) / 2))
+    return prices[few - 1], prices[-few]
 
 
 def _attributes_seen(panel: Panel) -> pl.DataFrame:

@@ -35,13 +35,16 @@ def make_offer(
         _read_scenario(scenario, names, prices, attributes, values, options)
     for pattern in sorted(at, key=lambda pattern: bool(named(pattern, names))):
         number, is_share = read_amount(at[pattern])
-        if is_share and at[pattern][0] not in "+-":
+        is_change = at[pattern].strip()[0] in "+-"
+        if is_share and not is_change:
             raise InputError(
                 f"--at {pattern}={at[pattern]} could be a rise or a cut. Write +{at[pattern]} or "
                 f"-{at[pattern]}."
             )
         found = matching(pattern, names, "--at")
-        prices[found] = usual[found] * (1 + number) if is_share else number
+        prices[found] = (
+            usual[found] * (1 + number) if is_share else usual[found] * is_change + number
+        )
     for name, price, regular_price in zip(names, prices, usual, strict=True):
         _check_price(name, price, regular_price, options)
 
@@ -111,7 +114,7 @@ def extrapolations(shelf: pl.DataFrame, prices: Floats) -> list[str]:
         if lowest is not None and (price < lowest * (1 - 1e-6) or price > highest * (1 + 1e-6)):
             notes.append(
                 f"A price of {price:.4g} for {name!r} is outside those in the panel, {lowest:.4g} "
-                f"to {highest:.4g}. The result is an extrapolation."
+                f"to {highest:.4g} but for stray trips. The result is an extrapolation."
             )
     return notes
 

@@ -140,7 +140,7 @@ class ChoiceQuestion(Options):
     """What to ask of a fit: the arguments of `ChoiceFit.answer`."""
 
     at: Pairs = Field(default_factory=dict)
-    """A price to try: PRODUCT=1.99, or a change to its regular price such as PRODUCT=-10%."""
+    """A price to try: PRODUCT=1.99, or a change to its regular price such as -10% or +0.20."""
     scenario: SideFile = None
     """A shelf to try: a file with a row for each product on it, its price and any attributes."""
     predict: Names = ()

@@ -13,6 +13,7 @@ from shelfwise.posterior.draws import Posterior
 
 _REPLICAS = 100
 _MOST_CELLS = 40_000  # trips × products
+_SLIGHT = 0.05  # of the share
 _DEPTHS = {
     "over 30% off": 0.7,
     "15% to 30% off": 0.85,
@@ -48,6 +49,18 @@ def replicate(panel: Panel, posterior: Posterior) -> pl.DataFrame:
         "observed": members[:, each, panel.bought[trips]].sum(axis=1) / offers,
     }
     return interval_table(keys, fitted=np.array(replicas))
+
+
+def misfit_notes(replicas: pl.DataFrame) -> list[str]:
+    """Of the worst kind of offer, if it misses by over three sds and by enough to matter."""
+    gap = (pl.col("observed") - pl.col("fitted")).abs()
+    chance = pl.col("fitted_high") - pl.col("fitted_low") + 2 / pl.col("offers")
+    worst = replicas.filter(gap > chance, gap > _SLIGHT * pl.col("fitted")).top_k(1, by=gap)
+    return [
+        f"The model misses how often one kind of offer ({offer}) is taken: {fitted:.0%} of the "
+        f"time, against {observed:.0%} in the panel. --compare-responses may find a better shape."
+        for offer, observed, fitted in worst["offer", "observed", "fitted"].rows()
+    ]
 
 
 def _kinds(panel: Panel, trips: Bools) -> dict[str, Bools]:

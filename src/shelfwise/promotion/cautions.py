@@ -22,7 +22,12 @@ def cautions(terms: Terms, fit: ChoiceFit) -> Iterator[str]:
             "A pooled model can give the opposite verdict with full confidence. Decide on the fit "
             "without --pooled."
         )
-    if terms.own.all():
+    if terms.sold.all() and ((terms.cuts < 0) | terms.off_shelf).any():
+        yield (
+            "In this panel nobody can buy nothing, so those who would stop buying are not counted, "
+            "which flatters the profit. Fit such trips with --none."
+        )
+    elif terms.own.all():
         yield "Every product in the panel is your own, so the cut has no rival to win sales from."
     failed = fit.companions.failed if fit.companions else {}
     has_reference = fit.companions and "reference prices" not in failed
@@ -59,8 +64,8 @@ def outside_model(terms: Terms, fit: ChoiceFit) -> dict[str, str]:
     promotion, options, gaps = terms.promotion, fit.options, {}
     if terms.sold.all():
         gaps["category growth"] = (
-            "The panel holds only purchases, so the category cannot grow or shrink. Any new buyers "
-            "would add to a cut's profit. Trips that buy nothing can be fitted with --none."
+            "The panel holds only purchases, so the category cannot grow or shrink. A cut may bring new "
+            "buyers, and a rise lose some. Trips that buy nothing can be fitted with --none."
         )
     gaps["stockpiling"] = (
         "Each purchase counts as one unit, bought when it would have been anyway. Buyers who stock "

@@ -12,25 +12,12 @@ from shelfwise.promotion.options import SWITCHED_ON
 from shelfwise.promotion.terms import Terms
 
 NEAR = 0.05  # of the regular price
-_FEWEST_TRIPS, _FEWEST_SHARE = 5, 0.005  # at or beyond a price, for it to count as seen
 
 
 def _seen(fit: ChoiceFit) -> dict[str, tuple[Floats, Floats]]:
     """Each product's prices, in order, and the trips at each."""
     parts = fit.prices_seen.partition_by("name", as_dict=True).items()
     return {str(key[0]): (one["price"].to_numpy(), one["trips"].to_numpy()) for key, one in parts}
-
-
-def price_range(fit: ChoiceFit) -> tuple[Floats, Floats]:
-    """Each product's lowest and highest price, but for prices of 0 and a few stray trips."""
-    ends, names = np.full((2, fit.shelf.height), np.nan), fit.shelf["name"].to_list()
-    for name, (prices, trips) in _seen(fit).items():
-        prices, trips = prices[prices > 0], trips[prices > 0]
-        if len(prices):
-            few = min(max(_FEWEST_TRIPS, _FEWEST_SHARE * trips.sum()), trips.sum() / 2)
-            low, high = (np.searchsorted(counts.cumsum(), few) for counts in (trips, trips[::-1]))
-            ends[:, names.index(name)] = prices[low], prices[::-1][high]
-    return ends[0], ends[1]
 
 
 def regular_prices(terms: Terms, fit: ChoiceFit) -> pl.DataFrame:

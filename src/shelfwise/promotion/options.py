@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from shelfwise.choice.amounts import read_amount
+from shelfwise.choice.amounts import read_amount, read_total
 from shelfwise.choice.options import read_pairs
 from shelfwise.options import Names, Options
 
@@ -58,7 +58,7 @@ class Promotion(Options):
     """The price cut: PRODUCT=20% of the regular price, or PRODUCT=0.10 in the file's money."""
     rise: Amounts = Field(default_factory=dict)
     """A price rise, written like a cut."""
-    volume: float = Field(gt=0, le=1e15)
+    volume: Annotated[float, BeforeValidator(read_total)] = Field(gt=0, le=1e15)
     """Purchases of all brands in the promoted period."""
     promoted_trips: int = Field(default=1, ge=1, le=52)
     """How many of a household's trips the promoted period covers."""
@@ -72,7 +72,7 @@ class Promotion(Options):
     """The share of the cut that the retailer pays, such as 30%."""
     pass_through: Annotated[float, _PASSED] = 1.0
     """The share of the cut or rise that reaches the shelf, such as 70%. By default, all of it."""
-    fixed_cost: float = Field(default=0, ge=0, le=1e18)
+    fixed_cost: Annotated[float, BeforeValidator(read_total)] = Field(default=0, ge=0, le=1e18)
     """A slot fee, or any other cost that does not depend on sales."""
     support: Annotated[dict[str, str], _or_else(SWITCHED_ON)] = Field(default_factory=dict)
     """An attribute to turn on for the promoted products, such as display; or ATTRIBUTE=VALUE."""

@@ -13,7 +13,7 @@ from shelfwise.promotion.options import Promotion
 from shelfwise.promotion.terms import Terms
 
 _LEAST_BARE_SHARE = 0.01  # of the price; less is likely to be dollars against a file in cents
-_SLIP = 20  # times the median price, or under it
+_SLIP = 4  # times the median price, or under it
 _UNITS = "Give it in the file's units of money, or as a percentage with a % sign."
 
 
@@ -61,6 +61,12 @@ def read_terms(
         raise InputError(
             f"These terms leave {name!r} with a shelf price of 0 or less. Lower the cut, "
             "--pass-through or --rival-match."
+        )
+    if (terms.cuts < 0).any() and terms.sold.all() and (own | (terms.matched >= 1)).all():
+        raise InputError(
+            "Every product is yours or matches the rise, and in this panel nobody can buy nothing. "
+            "So the rise could lose no buyer, and would seem to pay whatever the truth. Fit trips "
+            "that bought nothing with --none, or leave a rival whose price stays put."
         )
     return terms
 

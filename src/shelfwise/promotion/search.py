@@ -12,7 +12,6 @@ from shelfwise.choice.fit import ChoiceFit
 from shelfwise.choice.market import Market
 from shelfwise.posterior.intervals import Interval
 from shelfwise.promotion.accounts import Accounts
-from shelfwise.promotion.evidence import price_range
 from shelfwise.promotion.response import respond
 from shelfwise.promotion.terms import Terms
 from shelfwise.promotion.verdict import Verdict, effective_draws, verdict_of
@@ -41,7 +40,7 @@ def depth_curve(terms: Terms, fit: ChoiceFit, market: Market) -> pl.DataFrame:
     groups = list(np.eye(len(terms.names), dtype=bool)[terms.own & ~terms.off_shelf])
     if terms.promoted.sum() > 1 and terms.cuts.any():
         groups.append(terms.promoted)
-    lowest, highest = price_range(fit)
+    lowest, highest = fit.shelf["lowest_price", "highest_price"].to_numpy().T
     tables = [_curve(terms, fit, market, group, lowest, highest) for group in groups]
     return pl.concat(tables) if tables else pl.DataFrame()
 
@@ -90,7 +89,7 @@ def best_action(
         name = row["product"]
         products = [name] if name in terms.names else terms.named(terms.promoted)
         actions.append(_action(tuple(products), row))
-    lowest, highest = price_range(fit)
+    lowest, highest = fit.shelf["lowest_price", "highest_price"].to_numpy().T
     prices, moved = terms.offer.prices, terms.cuts != 0
     is_seen = ((prices > lowest * (1 - _TINY)) & (prices < highest * (1 + _TINY)))[moved].all()
     if verdict == "run" and is_seen:
@@ -133,7 +132,7 @@ def share_for_cost(terms: Terms, fit: ChoiceFit, market: Market) -> pl.DataFrame
         "own": terms.own[priced],
         "depth": depth,
         "price": prices[priced],
-        "extrapolated": (prices < price_range(fit)[0])[priced],
+        "extrapolated": (prices < fit.shelf["lowest_price"].to_numpy())[priced],
     }
     return interval_table(
         keys,

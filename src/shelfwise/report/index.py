@@ -13,10 +13,11 @@ from shelfwise.report.bundle import asset
 from shelfwise.report.page import templates
 from shelfwise.report.story import Listing
 from shelfwise.report.terminal import say, show_listing, standard_output
-from shelfwise.report.wording import joined
+from shelfwise.report.wording import counted, joined, some_of
 
 Status = Literal["ok", "not converged", "failed"]
 _ON_SCREEN = 20  # categories
+_NOTES = 8
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Entry:
     answer: str  # its report's headline, or why it has none
     rows_read: int
     rows_used: int | None = None
-    warnings: int | None = None
+    warnings: Sequence[str] = ()
     figures: Mapping[str, Any] = field(default_factory=dict)
 
 
@@ -37,7 +38,7 @@ def entry_of(answer: Answer) -> Entry:
         telling.tell(answer).headline,
         answer.fit.rows_read,
         answer.fit.rows_used,
-        len(answer.warnings),
+        answer.warnings,
         _figures(answer) if answer.converged else {},
     )
 
@@ -100,7 +101,7 @@ class Index:
                 "status": entry.status,
                 "rows_read": entry.rows_read,
                 "rows_used": entry.rows_used,
-                "warnings": entry.warnings,
+                "warnings": None if entry.status == "failed" else len(entry.warnings),
                 "answer": None if entry.status == "failed" else entry.answer,
                 "error": entry.answer if entry.status == "failed" else None,
                 "folder": self.folders.get(name),
@@ -111,6 +112,17 @@ class Index:
         words = ("answer", "error", "folder")
         table = pl.DataFrame(rows, infer_schema_length=None)
         return table.select(pl.exclude(words), pl.col(words).cast(pl.String))
+
+    def warnings(self) -> list[str]:
+        """Each of the categories' own, once, the most widespread first."""
+        where: dict[str, list[str]] = {}
+        for name, entry in self.entries.items():
+            for warning in entry.warnings:
+                where.setdefault(warning, []).append(name)
+        ordered = sorted(where, key=lambda warning: -len(where[warning]))
+        told = [f"({some_of(where[warning], 3)}) {warning}" for warning in ordered[:_NOTES]]
+        rest = len(ordered) - len(told)
+        return told + [f"The reports and the JSON have {counted(rest, 'more note')}."] * bool(rest)
 
     def listing(self) -> Listing:
         """The answers that fit a screen. Failures are errors, and are told apart."""
@@ -126,7 +138,7 @@ def show_index(index: Index) -> None:
     say(console, index.headline, "bold")
     if (listing := index.listing()).rows:
         show_listing(console, listing)
-    for note in index.notes:
+    for note in (*index.notes, *index.warnings()):
         say(console, f"Note: {note}", "yellow")
 
 

@@ -58,8 +58,8 @@ def _key_figures(memo: Memo) -> Iterator[KeyFigure]:
         ("Profit", "profit", memo.total),
         ("Break-even margin", "break_even_margin", memo.money),
         ("Share gained", "share_gain", percent),
-    ):
-        if (one := values[key]) is not None:
+    )[: 3 if values["terms"]["cut"].abs().sum() or not values["off_shelf"] else 1]:
+        if (one := memo.interval(key)) is not None:
             yield KeyFigure(label, form(one.median), f"90%: {form(one.low)} to {form(one.high)}")
 
 

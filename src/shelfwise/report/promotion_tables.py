@@ -11,7 +11,7 @@ from shelfwise.report.wording import NONE, chance, number, percent, span, whole
 LEVERS = {
     "margin": "Margin on a promoted sale",
     "retailer_funding": "Retailer’s share of the cut",
-    "category_growth": "Category growth",
+    "category_growth": "Category growth, all of it ours",
     "fixed_cost": "Fixed cost",
 }
 _PARTS = {
@@ -66,21 +66,27 @@ def figures(memo: Memo) -> Listing:
     rows = [
         [label, form(interval.median), f"{form(interval.low)} to {form(interval.high)}"]
         for label, key, form, applies in measures
-        if applies and (interval := values[key]) is not None and (interval.low or interval.high)
+        if applies
+        and (interval := memo.interval(key)) is not None
+        and (interval.low or interval.high)
     ]
     return Listing("The figures", ["", "Median", "90% interval"], rows)
 
 
 def terms(memo: Memo) -> Listing:
-    def both(row: Row, key: str) -> str:
+    sign = -1 if memo.is_rise else 1
+
+    def both(row: Row, key: str, sign: int = 1) -> str:
         part = row[f"{key}_share"]
-        return f"{memo.money(row[key])} ({NONE if part is None else share(part)})"
+        return f"{memo.money(sign * row[key])} ({NONE if part is None else share(sign * part)})"
 
     columns = {
         "Own product": lambda row: row["name"],
         "Regular price": lambda row: memo.money(row["regular_price"]),
         "Margin": lambda row: both(row, "margin"),
-        "Cut": lambda row: both(row, "cut") if row["cut"] else NONE,
+        "Rise" if memo.is_rise else "Cut": lambda row: (
+            both(row, "cut", sign) if row["cut"] else NONE
+        ),
         "On the shelf": lambda row: memo.money(row["promoted_price"]),
     }
     return listing_of("Terms", memo.values["terms"], columns)
@@ -92,10 +98,13 @@ def levers(memo: Memo) -> Listing:
             return "out of reach"
         if row["direction"] == "at least" and row["clears_bar"] <= 0:
             return "none needed"
+        if row["lever"] == "margin" and not memo.could_be_margin(row["clears_bar"]):
+            return "any"
         return memo.needed(row)
 
     def tie(row: Row) -> str:
-        if row["break_even_high"] <= 0:
+        is_idle = row["lever"] == "margin" and not memo.could_be_margin(row["break_even"])
+        if row["break_even_high"] <= 0 or (is_idle and row["direction"] == "at most"):
             return NONE
         median, low, high = (
             memo.lever(row["lever"], row[f"break_even{end}"]) for end in ("", "_low", "_high")
@@ -154,7 +163,9 @@ def share_for_cost(memo: Memo) -> Listing:
         "Cost of the discount": lambda row: memo.total(row["cost"]),
     }
     table = memo.values["share_for_cost"]
-    return listing_of(f"{share(table['depth'][0])} off each product in turn", table, columns)
+    return listing_of(
+        f"{share(table['depth'][0])} off each product in turn, with no other terms", table, columns
+    )
 
 
 def regular_prices(memo: Memo) -> Listing:

@@ -17,6 +17,7 @@ from shelfwise.report.wording import chance, counted, joined, percent, some_of, 
 
 Row = Mapping[str, Any]
 _FEW_TRIPS = 0.01  # of the panel's, near the promoted price
+_HOLDS, _DOUBTS = (True, "holds"), ((False, "does not hold"), (None, "is too close to call"))
 _WHY_POOLED_DIFFERS = {
     "carry-over": "it mistakes lasting taste for loyalty, and so misjudges who comes back",
     "given away": "it misjudges how many would have bought anyway",
@@ -51,7 +52,7 @@ class Memo:
     def total(self, value: float | None) -> str:
         """A sum over the whole volume, whose cents would be false precision."""
         if value is None or abs(value) < 10:
-            return self.money(value)
+            return self.money(value and round(value, 9))  # a sum that should be 0 may not be
         return self.money(round(value)).removesuffix(".00")
 
     def range(self, profit: Interval) -> str:
@@ -70,7 +71,18 @@ class Memo:
 
     @property
     def is_rise(self) -> bool:
-        return self.values["terms"]["cut"].sum() < 0
+        """Or the like: the loss of an own product from the shelf."""
+        cut = self.values["terms"]["cut"].sum()
+        return cut < 0 or (cut == 0 and bool({*self.values["off_shelf"]} & {*self.values["own"]}))
+
+    def could_be_margin(self, amount: float) -> bool:
+        return bool(0 <= amount <= self.values["terms"]["regular_price"].max())
+
+    def interval(self, key: str) -> Interval | None:
+        """None too for a break-even margin that no product could have."""
+        found = self.values[key]
+        is_idle = key == "break_even_margin" and found and not self.could_be_margin(found.median)
+        return None if is_idle else found
 
     @property
     def deal(self) -> str:
@@ -123,7 +135,7 @@ class Memo:
     def doubt(self) -> str:
         if self.values["verdict"] == "too close to call":
             return ""
-        for holds, verb in (False, "does not hold"), (None, "is too close to call"):
+        for holds, verb in _DOUBTS:
             if names := [row["model"] for row in self.other_models if row["holds"] is holds]:
                 return f"The verdict {verb} {under(names)}."
         return ""
@@ -135,8 +147,12 @@ class Memo:
         if self.values["verdict"] == "too close to call":
             verdicts = [f"{row['verdict']} with {row['model']}" for row in self.other_models]
             return f"Other models say: {'; '.join(verdicts)}."
-        holds = [row["model"] for row in self.other_models if row["holds"]]
-        return f"{f'The verdict holds {under(holds)}.' if holds else ''} {self.doubt}".strip()
+        clauses = [
+            f"{verb} {under(names)}"
+            for holds, verb in (_HOLDS, *_DOUBTS)
+            if (names := [row["model"] for row in self.other_models if row["holds"] is holds])
+        ]
+        return f"The verdict {joined(clauses)}."
 
     @property
     def pooled(self) -> str:
@@ -171,12 +187,14 @@ class Memo:
         phrases = {
             "margin": "a margin of {}",
             "retailer_funding": "the retailer paying {} of the cut",
-            "category_growth": "category growth of {}",
+            "category_growth": "category growth of {} (if all of it is yours)",
             "fixed_cost": "a fixed cost of {}",
         }
         for name, row in levers.items():
             needed = row["clears_bar"]
-            if row["possible"] and needed > 0 and not (runs and name == "category_growth"):
+            if not row["possible"] or (name == "margin" and not self.could_be_margin(needed)):
+                continue
+            if needed > 0 and not (runs and name == "category_growth"):
                 needs.append(phrases[name].format(self.needed(row)))
         if not needs:
             return ""
@@ -218,15 +236,16 @@ class Memo:
         if rules.is_empty():
             return "No coupon for chosen households or segments clears the bar."
         rule = rules.top_k(1, by="expected_profit").row(0, named=True)
+        alone = ", if no rival matches a coupon" * bool(self.values["rival_match"])
         if rule["reach"] > 0.999:
-            return "As a coupon it pays on every household, so there is no need to choose."
+            return f"As a coupon it pays on every household{alone}, so there is no need to choose."
         whom = "households whose purchases say it pays"
         if rule["by"] != HOUSEHOLDS:
             chosen = self.values["target_segments"].filter(trait=rule["by"], chosen=True)
             whom = f"households with {rule['by']} {few(chosen['segment'].to_list())}"
         return (
             f"As a coupon for the {percent(rule['reach'])} of {whom}, it "
-            f"{self.outcome(rule['profit'])} ({span(rule, 'profit', self.total)})."
+            f"{self.outcome(rule['profit'])} ({span(rule, 'profit', self.total)}){alone}."
         )
 
     def nearness(self, row: Row) -> str:

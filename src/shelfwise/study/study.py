@@ -78,6 +78,8 @@ class Study:
                 split[name] = value
             else:
                 (question if name in kind.question.model_fields else options)[name] = value
+        if isinstance(data, Path) and (data / "fit.nc").is_file():  # a folder that --out wrote
+            data = data / "fit.nc"
         if not _is_saved_fit(data):
             checked = kind.options(**options)
             options = {name: getattr(checked, name) for name in options}

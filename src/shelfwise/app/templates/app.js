@@ -86,13 +86,18 @@ async function update() {
 }
 
 let lastTicked = ticks("compare").findLast((tick) => tick.checked)?.value;
+let lastProduct = form.querySelector("select[name=product]")?.value;
 function keepConsistent(control) {
   if (control.type === "range") byId(control.dataset.for).value = control.value;
   const slider = control.id && form.querySelector(`[data-for=${control.id}]`);
   if (slider && !Number.isNaN(parseFloat(control.value))) slider.value = parseFloat(control.value);
 
   const product = form.querySelector("select[name=product]")?.value;
+  // A lone tick only followed the product. Left behind, it would count a rival as one's own.
+  const owned = ticks("own").filter((tick) => tick.checked);
+  if (product !== lastProduct && owned.length === 1) owned[0].checked = false;
   for (const tick of ticks("own")) tick.checked ||= tick.value === product;
+  lastProduct = product;
 
   if (control.type === "search") turnTo(1);
   if (control.type === "checkbox" && control.name === "compare" && control.checked) {
