@@ -131,7 +131,7 @@ def test_a_saved_fit_answers_everything_alike(tmp_path):
         ({"at": "Nothing=2"}, "matches no product"),
         ({"at": "Alder=10%"}, "a rise or a cut"),
         ({"at": "Alder=199"}, "cents and dollars"),
-        ({"at": "Alder=-1"}, "above 0"),
+        ({"at": "Alder=-100"}, "above 0"),
         ({"predict": "1000"}, "--new-household"),
         ({"profile": "size=2"}, "--demographics"),
         ({"scenario": pl.DataFrame({"product": ["Oak"]})}, "row 1.*none of the products"),

@@ -43,14 +43,13 @@ def test_a_rise_that_could_lose_no_buyer_is_refused(full_fit):
 
 
 def test_a_regular_price_ten_times_the_median_is_refused(full_fit):
+    slip = {"Alder": 10 * full_fit.offer().prices[0]}
     with pytest.raises(sw.InputError, match="median"):
-        sw.evaluate(
-            DEAL.replace(regular_prices=f"Alder={10 * full_fit.offer().prices[0]}"), full_fit
-        )
+        sw.evaluate(DEAL.replace(regular_prices=slip), full_fit)
 
 
 def test_a_margin_that_no_product_could_have_is_not_shown(full_fit):
-    deal = DEAL.replace(cut={}, rise="Alder=10%", rival_match=["Birch", "Cedar", "Elm=80%"])
+    deal = DEAL.replace(cut={}, rise="Alder=10%", rival_match="[BCE]*=82%")
     result = sw.evaluate(deal, full_fit)
     assert result.break_even_margin.median > full_fit.offer().prices[0]
     story = tell(result.answer(brief=True))

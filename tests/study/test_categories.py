@@ -168,6 +168,14 @@ def test_python_and_study_files(dask, shelfwise, tmp_path):
     assert 'by = "market"' in (tmp_path / "out" / "study.toml").read_text()
 
 
+def test_each_categorys_warnings_reach_the_screen_and_the_index(dask, shelfwise, tmp_path):
+    in_markets(PRICE, "East", "West").with_columns(kind=pl.lit("one")).write_csv(tmp_path / "a.csv")
+    flags = "--price=price", "--attribute=kind", "--linear", "--by=market", f"--out={tmp_path}/out"
+    screen = shelfwise("price", tmp_path / "a.csv", *flags, "--scheduler", dask.address)
+    assert "Note: (East, West) kind is left out" in screen
+    assert "kind is left out" in (tmp_path / "out" / "index.html").read_text()
+
+
 def test_items_with_no_id_keep_their_place_in_the_file(dask):
     data = in_markets(PRICE, "North", "South")
     markets = run_by("price", data, "market", scheduler=dask.address, price="price", linear=True)

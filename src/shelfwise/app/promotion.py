@@ -64,11 +64,6 @@ class PromotionPage(Page):
         if match and not rivals:
             problem = f"{rival} is" if rival else "Every product is"
             scenario.refuse("rival", f"{problem} ticked as your own, so it cannot be a rival.")
-        for name in "volume", "fixed_cost":
-            try:
-                read_total(scenario.text(name))
-            except InputError as error:
-                scenario.refuse(name, str(error))
         terms = {
             "own": own,
             "margins": {name: f"{scenario.number(f'margin.{name}')}%" for name in own},
@@ -79,6 +74,11 @@ class PromotionPage(Page):
             "fixed_cost": scenario.number("fixed_cost", 0),
             "confidence": f"{scenario.number('confidence', 80)}%",
         }
+        for name in "volume", "fixed_cost":
+            try:
+                read_total(scenario.text(name))
+            except InputError as error:
+                scenario.refuse(name, str(error))
         scenario.check()
         return Promotion(**terms)
 

@@ -52,10 +52,11 @@ def replicate(panel: Panel, posterior: Posterior) -> pl.DataFrame:
 
 
 def misfit_notes(replicas: pl.DataFrame) -> list[str]:
-    """Of the worst kind of offer, if it misses by over three sds and by enough to matter."""
+    """Of the worst band of prices, if it misses by over three sds and by enough to matter."""
     gap = (pl.col("observed") - pl.col("fitted")).abs()
     chance = pl.col("fitted_high") - pl.col("fitted_low") + 2 / pl.col("offers")
-    worst = replicas.filter(gap > chance, gap > _SLIGHT * pl.col("fitted")).top_k(1, by=gap)
+    priced = replicas.filter(pl.col("offer").is_in(list(_DEPTHS)))
+    worst = priced.filter(gap > chance, gap > _SLIGHT * pl.col("fitted")).top_k(1, by=gap)
     return [
         f"The model misses how often one kind of offer ({offer}) is taken: {fitted:.0%} of the "
         f"time, against {observed:.0%} in the panel. --compare-responses may find a better shape."

@@ -64,8 +64,8 @@ def outside_model(terms: Terms, fit: ChoiceFit) -> dict[str, str]:
     promotion, options, gaps = terms.promotion, fit.options, {}
     if terms.sold.all():
         gaps["category growth"] = (
-            "The panel holds only purchases, so the category cannot grow or shrink. A cut may bring new "
-            "buyers, and a rise lose some. Trips that buy nothing can be fitted with --none."
+            "The panel holds only purchases, so the category cannot grow or shrink. A cut may "
+            "bring new buyers, and a rise lose some. --none fits trips that buy nothing."
         )
     gaps["stockpiling"] = (
         "Each purchase counts as one unit, bought when it would have been anyway. Buyers who stock "

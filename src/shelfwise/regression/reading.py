@@ -50,7 +50,7 @@ class TableFeatures(Features):
             kind, _, expression = key.partition(":")
             if kind == "number":
                 column = pl.Series(self._numbers(expression))
-                if self._is_in_words(expression):
+                if expression != self.options.time and self._is_in_words(expression):
                     column = column.fill_nan(None).cast(pl.Boolean)
             elif kind == "label":
                 column = self._labels(self._form(expression)[1])

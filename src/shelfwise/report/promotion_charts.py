@@ -181,7 +181,7 @@ def share_for_cost(memo: Memo) -> Chart:
         "cost_per_extra_purchase",
         Axis(with_currency("Discount for each purchase won", memo.currency), zero=True),
         title=f"At {share(table['depth'][0])} off, {table['name'][0]} buys share most cheaply",
-        subtitle="The cut alone: its whole discount over the extra purchases. Lines are 90% intervals.",
+        subtitle="The cut alone: its discount over the extra purchases. Lines are 90% intervals.",
         kinds={"ours": BLUE, "a rival’s": GREY},
     )
 

@@ -43,12 +43,12 @@ def money_by_kind(memo: Memo) -> Listing:
     table = values.get("pooled_breakdown")
     if table is None:
         table = values["breakdown"].group_by("part", maintain_order=True).agg(pl.sum("expected"))
-    rows = [[part_label(memo, part), *amounts] for part, *amounts in table.iter_rows()]
-    rows = [*(row for row in rows if any(row[1:])), ["Profit", *table.drop("part").sum().row(0)]]
+    rows = [(part_label(memo, part), sums) for part, *sums in table.iter_rows() if any(sums)]
+    rows.append(("Profit", list(table.drop("part").sum().row(0))))
     return Listing(
         f"Where the money goes, over {whole(values['volume'])} purchases",
         ["", "Expected", "Pooled model"][: table.width],
-        [[label, *map(memo.total, amounts)] for label, *amounts in rows],
+        [[label, *map(memo.total, amounts)] for label, amounts in rows],
     )
 
 
