@@ -29,7 +29,7 @@ from runs import LEAST_ESS, Run, comparable, disagreement
 
 GOAL = 10  # times the best peer
 FLOORS = {"published-price": 4, "published-ratings": 2, "published-choice": 3}  # times the tuned
-CAPS = {"tuned": 240, "published": 240, "nutpie": 75, "bayesm": 30}  # CPU seconds
+CAPS = {"tuned": 240, "published": 240, "nutpie": 60, "bayesm": 25}  # CPU seconds
 LONGEST_CAP = 150  # a cap grows to this where it is too short to show whether the goal is met
 LABELS = {
     "tuned": "PyMC, tuned",
