@@ -77,6 +77,23 @@ def as_lanes(_: Any, array: Any) -> Any:
     return viewed(array), build
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: Any, row: Any, index: Any) -> Any:
+    """Start to fetch the lanes at `row[index]` from memory, without waiting for them."""
+
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        data = context.make_array(row)(context, builder, arguments[0]).data
+        start = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        read_and_keep = [cgutils.int32_t(flag) for flag in (0, 2, 1)]
+        for offset in range(0, 4 * LANES, _ALIGNMENT):
+            builder.call(fetch, [builder.gep(start, [cgutils.int32_t(offset)]), *read_and_keep])
+        return context.get_dummy_value()
+
+    return types.none(row, types.intp), build
+
+
 def _vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     if kind == _lanes:
         return value

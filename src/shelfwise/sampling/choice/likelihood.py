@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from shelfwise.arrays import Bools, Floats, Ints
-from shelfwise.sampling.choice.lanes import LANES, as_lanes, each, exp, larger, zeros
+from shelfwise.sampling.choice.lanes import LANES, as_lanes, each, exp, larger, prefetch, zeros
 from shelfwise.sampling.compiled import inlined, kernel
 from shelfwise.sampling.vector_math import log32
 
 _OFF_THE_SHELF = -1e30  # utility
+_SLOTS_AHEAD = 2
 _NUDGE = 2.0**-7
 
 
@@ -128,8 +129,12 @@ def block_likelihood(trips: Trips, block: int, scratch: Scratch) -> None:
             utility[product] = worth
             best = larger(worth, best)
 
+        # A large panel comes from main memory, and the exponentials leave time to fetch it.
+        coming = features[min(slot + _SLOTS_AHEAD, len(features) - 1)]
         total, weighted = each(0), each(0)
         for product in range(products):
+            prefetch(coming[0], product)
+            prefetch(coming[last], product)
             odds = exp(utility[product] - best)
             utility[product] = odds
             total += odds
