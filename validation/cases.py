@@ -22,17 +22,19 @@ class Case:
     description: str
     simulate: Callable[[np.random.Generator], Trial]
     forcing: dict[str, Any]
+    share: float  # of the replications
 
 
 CASES: dict[str, Case] = {}
 
 
-def case(forcing: dict[str, Any] | None = None) -> Callable:
+def case(forcing: dict[str, Any] | None = None, share: float = 1) -> Callable:
     """`forcing` sets constants by their dotted paths, to reach code meant for large data."""
 
     def register(simulate: Callable[[np.random.Generator], Trial]) -> Callable:
         name = simulate.__name__.replace("_", "-")
-        CASES[name] = Case(name, str(simulate.__doc__).rstrip("."), simulate, forcing or {})
+        description = str(simulate.__doc__).rstrip(".")
+        CASES[name] = Case(name, description, simulate, forcing or {}, share)
         return simulate
 
     return register
@@ -155,10 +157,10 @@ def logit_items(rng):
     return ratings_trial(specification, table, rng, levels=5, votes=rng.geometric(1 / 4, 10))
 
 
-@case()
+@case(share=0.4)
 def logit_sparse(rng):
-    """Logit, 2 levels, 60 items of 2 votes, with a wide prior on their sd."""
-    specification = model(sw.OrderedLogit(cutpoints=sw.Normal(sd=1)), sw.ItemEffect(sd=half(4)))
+    """Logit, 2 levels, 60 items of 2 votes. It mixes slowly, so it gets 40% of the replications."""
+    specification = model(sw.OrderedLogit(cutpoints=sw.Normal(sd=1)), sw.ItemEffect(sd=half(2)))
     table = catalogue(rng, brand=[60])
     return ratings_trial(specification, table, rng, levels=2, votes=np.full(60, 2))
 

@@ -1,5 +1,7 @@
 """Each part of the validation as a Markdown table. Each returns whether it passed."""
 
+import math
+
 from validation import agreement, calibration, faults, leaning, leave_one_out
 from validation.cases import CASES
 
@@ -29,7 +31,8 @@ def calibration_table(names: list[str], replications: int, seed: int) -> bool:
     )
     results = {}
     for name in names:
-        found = results[name] = calibration.calibrate(CASES[name], replications, seed)
+        count = math.ceil(replications * CASES[name].share)
+        found = results[name] = calibration.calibrate(CASES[name], count, seed)
         _row(
             f"`{name}`",
             CASES[name].description,

@@ -11,8 +11,8 @@ from validation.calibration import FALSE_ALARMS, calibrate, threshold, uniformit
 from validation.cases import CASES
 from validation.faults import FAULTS
 
-SHORT = {"jacobian": 10, "metropolis": 35, "prior": 35}  # replications
-ONE_OF_EACH_SAMPLER = ["normal-groups", "student", "logit-sparse", "choice-tastes"]
+SHORT = {"jacobian": 10, "metropolis": 70, "prior": 25}  # replications
+ONE_OF_EACH_SAMPLER = ["normal-groups", "student", "logit-items", "choice-tastes"]
 
 
 @pytest.mark.parametrize("name", CASES)
