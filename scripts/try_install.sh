@@ -17,7 +17,7 @@ case $versions in
   pinned) cp "$checkout/constraints.txt" . ;;
   newest) touch constraints.txt ;;
   lowest) sed -n '/^dependencies/,/^dev/p' "$checkout/pyproject.toml" |
-            grep -oE '[a-z0-9-]+>=[0-9.]+' | sed 's/>=/==/' > constraints.txt ;;
+            grep -oE '[a-z0-9-]+>=[0-9a-z.]+' | sed 's/>=/==/' > constraints.txt ;;
 esac
 case $from in
   wheel) pip wheel --quiet --no-deps "$checkout"; package=$(echo "$scratch"/shelfwise-*.whl) ;;
