@@ -60,22 +60,14 @@ class ChoiceModel:
         options, sources = self._panel.options, self._sources()
         order, units = (np.array(values) for values in zip(*sources.values(), strict=True))
         weights = np.array([[one.get(name, 0.0) for one in watched] for name in sources])
-        behind: dict[bytes, Floats] = {}  # the sampler keeps only what it watches
-
-        def restate(draws: Floats) -> Floats:
-            named = self._with_first_purchases(draws).take(order, axis=1) / units
-            if not watched:
-                return named
-            sums = (named[:, :, None] * weights).sum(axis=1)  # alike however a run is cut up
-            behind.update(zip((row.tobytes() for row in sums), named, strict=True))
-            return sums
-
         samples, z_scores = sample_choices(
-            self._choices, self._prior(), options.seed, options.draws, restate
+            self._choices,
+            self._prior(),
+            options.seed,
+            options.draws,
+            restate=lambda draws: self._with_first_purchases(draws).take(order, axis=1) / units,
+            watched=weights if watched else None,
         )
-        if watched:
-            chains = [[behind[sums.tobytes()] for sums in chain] for chain in samples.parameters]
-            samples = replace(samples, parameters=np.array(chains))
         straight = [term for term in self._sampled if term.role != "bend"]
         if len(straight) < len(self._sampled):
             places = np.array([term.place for term in straight])

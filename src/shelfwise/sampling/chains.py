@@ -114,8 +114,11 @@ class Runner:
         """Call each chain's `step(iterations)`, in slices that add up to `count`."""
         self._run("Warming up", steps, count)
 
-    def sample(self, chains: Sequence[Chain], draws: int) -> Samples:
-        """Take at least `draws` from each chain, and more until all converge or reach the cap."""
+    def sample(self, chains: Sequence[Chain], draws: int, watched: Floats | None = None) -> Samples:
+        """Take at least `draws` from each chain, and more until all converge or reach the cap.
+
+        Given weights `watched` (parameter, sum), it is those sums that must converge.
+        """
         first = list(self._pool.map(lambda chain: chain.advance(1), chains))
         width, kind = first[0].effects.shape[1], first[0].effects.dtype
         effects = np.empty((len(chains), kept_a_chain(width), width), kind)
@@ -131,7 +134,7 @@ class Runner:
         while True:
             self._run("Sampling", steps, draws - traces[0].length)
             parameters = np.stack([np.concatenate(trace.parameters) for trace in traces])
-            convergence = assess(parameters)
+            convergence = assess(parameters if watched is None else parameters @ watched)
             if convergence.converged or draws >= MOST_DRAWS:
                 break
             growth = np.clip(1.2 * MIN_ESS / max(convergence.least_ess, 1), 1.25, 3)

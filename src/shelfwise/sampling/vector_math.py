@@ -14,25 +14,20 @@ from shelfwise.sampling.compiled import inlined
 
 Scalar = Callable[[Any], Any]
 
+_LIMIT = 1021 * math.log(2)
+_TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
+_LN2, _PER_LN2 = math.log(2), 1 / math.log(2)
 
-def _make_exp(real: Any, integer: Any, degree: int) -> Scalar:
-    info = np.finfo(real)
-    mantissa_bits, bias = integer(info.nmant), integer(info.maxexp - 1)
-    limit = real((info.maxexp - 3) * math.log(2))
-    ln2, per_ln2 = real(math.log(2)), real(1 / math.log(2))
-    taylor = tuple(real(1 / math.factorial(power)) for power in range(degree, -1, -1))
 
-    def exp(x: Any) -> Any:
-        x = limit if x > limit else x
-        x = -limit if x < -limit else x
-        twos = np.rint(x * per_ln2)
-        rest = x - twos * ln2
-        total = real(0)
-        for coefficient in taylor:
-            total = total * rest + coefficient
-        return total * integer((np.int32(twos) + bias) << mantissa_bits).view(real)
-
-    return inlined(exp)
+@inlined
+def exp64(x: Any) -> Any:
+    x = _LIMIT if x > _LIMIT else x
+    x = -_LIMIT if x < -_LIMIT else x
+    twos = np.rint(x * _PER_LN2)
+    rest, total = x - twos * _LN2, 0.0
+    for coefficient in _TAYLOR:
+        total = total * rest + coefficient
+    return total * np.int64((np.int32(twos) + 1023) << 52).view(np.float64)
 
 
 def _make_log(real: Any, integer: Any, terms: int) -> Scalar:
@@ -55,7 +50,5 @@ def _make_log(real: Any, integer: Any, terms: int) -> Scalar:
     return inlined(log)
 
 
-exp32 = _make_exp(np.float32, np.int32, degree=6)
-exp64 = _make_exp(np.float64, np.int64, degree=12)
 log32 = _make_log(np.float32, np.int32, terms=4)
 log64 = _make_log(np.float64, np.int64, terms=10)

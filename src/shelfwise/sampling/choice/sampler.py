@@ -40,10 +40,12 @@ def sample_choices(
     seed: int,
     draws: int | None = None,
     restate: Callable[[Floats], Floats] = lambda draws: draws,
+    watched: Floats | None = None,
 ) -> tuple[Samples, Floats]:
     """The draws, and the pooled z-score of each coefficient.
 
-    `restate` turns rows of `constrain` into the parameters that are reported, and must converge.
+    `restate` turns rows of `constrain` into the parameters that are reported. Those must
+    converge, or else their `watched` sums.
     """
     with running(seed) as runner:
         tastes = len(prior.spread)
@@ -62,7 +64,7 @@ def sample_choices(
             start[len(mode) : len(mode) + tastes] *= rng.uniform(0.7, 1.4, tastes)
             chains.append(ChoiceChain(model, point_at(prior, start, white), seats, rng, restate))
         _warm_up(runner, chains)
-        return runner.sample(chains, draws or DEFAULT_DRAWS), mode / errors
+        return runner.sample(chains, draws or DEFAULT_DRAWS, watched), mode / errors
 
 
 class _Tuner:

@@ -1,21 +1,26 @@
-"""How near the choice kernels come to this machine's limits of arithmetic and of memory.
+"""How near the hot kernels come to this machine's limits of arithmetic and of memory.
 
-    python benchmarks/choice_kernel.py [--shape HOUSEHOLDS TRIPS PRODUCTS]
+    SHELFWISE_DATA=FOLDER OPENBLAS_NUM_THREADS=1 python benchmarks/kernels.py
 
-Work is counted in vector operations on one household, a fused multiply-add being one, and in the
-bytes that a gradient must read. The limits are measured on one core, by loops that do nothing else.
+Work is counted in float32 operations, a fused multiply-add being one, and in the
+bytes that a kernel must read. The limits are measured on one core, by loops that do nothing else.
 """
 
-import argparse
 import time
+from contextlib import suppress
+from unittest.mock import patch
 
 import numba
 import numpy as np
+from cases import CASES
 
+from shelfwise.regression import estimation
 from shelfwise.sampling.choice import density, likelihood
 from shelfwise.sampling.choice.lanes import LANES, as_lanes, zeros
 from shelfwise.sampling.choice.population import Prior, dimensions
 from shelfwise.sampling.choice.sites import SiteAverage
+from shelfwise.sampling.latent import cholesky, conditional, rows
+from shelfwise.sampling.latent.approximation import Approximation
 
 SHAPES = (500, 8, 10), (1000, 25, 30), (20_000, 25, 30)
 _FEATURES = 2  # price and loyalty
@@ -53,6 +58,11 @@ def _seconds(function, *arguments) -> float:
     return min(times)
 
 
+def _an_operation() -> float:
+    rounds = 10**6
+    return _seconds(_multiply_and_add, zeros(7), rounds) / (6 * rounds * LANES)
+
+
 def _reading_seconds(size: int) -> float:
     """At this size, so from whichever cache holds it."""
     values = zeros(size // (4 * LANES))
@@ -61,12 +71,12 @@ def _reading_seconds(size: int) -> float:
 
 
 def _model(households: int, trips: int, products: int):
-    rng, rows = np.random.default_rng(1), households * trips
+    rng, count = np.random.default_rng(1), households * trips
     choices = likelihood.Choices(
-        features=rng.standard_normal((rows, _FEATURES, products), np.float32),
-        available=np.ones((rows, products), bool),
-        bought=rng.integers(products, size=rows),
-        household=np.arange(rows) // trips,
+        features=rng.standard_normal((count, _FEATURES, products), np.float32),
+        available=np.ones((count, products), bool),
+        bought=rng.integers(products, size=count),
+        household=np.arange(count) // trips,
         households=households,
     )
     terms = np.arange(1, products + _FEATURES)
@@ -80,10 +90,8 @@ def _model(households: int, trips: int, products: int):
     return density.Model(packed, prior, average.sites()), point
 
 
-def distances(households: int, trips: int, products: int) -> list[dict]:
+def choice_distances(households: int, trips: int, products: int) -> list[dict]:
     """For the likelihood, and for the whole gradient: seconds taken, and the least possible."""
-    rounds = 10**6
-    an_operation = _seconds(_multiply_and_add, zeros(7), rounds) / (6 * rounds * LANES)
     model, point = _model(households, trips, products)
     packed, work = model.trips, density.workspace_for(model.trips, model.prior)
     coefficients, slopes = zeros(*packed.totals.shape[:2]), zeros(*packed.totals.shape[:2])
@@ -106,25 +114,65 @@ def distances(households: int, trips: int, products: int) -> list[dict]:
         {
             "kernel": name,
             "seconds": seconds,
-            "arithmetic": operations * an_operation,
+            "arithmetic": operations * _an_operation(),
             "memory": _reading_seconds(size),
         }
         for name, (seconds, operations, size) in kernels.items()
     ]
 
 
+def latent_distances(case: str) -> list[dict]:
+    """For a case's default model. An operation in float64 counts as two."""
+    with patch.object(estimation, "sample", side_effect=InterruptedError) as sampler:
+        with suppress(InterruptedError):
+            CASES[case].fit()
+        fitted = Approximation(sampler.call_args.args[0])
+    system, scales = fitted.system, fitted.log_scales
+    effects, factor = fitted.moments(scales).mean, np.empty(len(system.pattern.rows))
+    predictor, spare = fitted.design @ effects, np.zeros_like(effects)
+    own, entries = effects[system.own], fitted.design.nnz
+    counts = getattr(fitted.outcome, "counts", None)
+    # An exp or a log takes about 20 operations: a t has 3, and a logit 3 and 2 for each cutpoint.
+    cells, a_cell = (len(predictor) // 2, 90) if counts is None else (counts[1:].size, 110)
+    kernels = {
+        "factorisation": (
+            (conditional.condition, system, scales, factor, spare),
+            np.sum(np.diff(system.pattern.start).astype(float) ** 2) / 2,
+            20 * len(factor),
+        ),
+        "triangular solve": (
+            (lambda: cholesky.solve_upper(system.pattern, factor, effects.copy()),),
+            len(factor),
+            12 * len(factor),
+        ),
+        "design product": ((rows.multiply, system.design, effects), entries, 12 * entries),
+        "likelihood": (
+            (fitted.density.log_density, predictor, own, predictor.copy(), own.copy()),
+            cells * a_cell,
+            16 * len(predictor) + 8 * cells,
+        ),
+    }
+    return [
+        {
+            "kernel": name,
+            "seconds": _seconds(*call),
+            "arithmetic": 2 * operations * _an_operation(),
+            "memory": _reading_seconds(size),
+        }
+        for name, (call, operations, size) in kernels.items()
+    ]
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--shape", nargs=3, type=int, action="append")
-    shapes = parser.parse_args().shape or SHAPES
-    print("| Households × trips × products | Kernel | µs | Arithmetic | Memory | Times the limit |")
+    print("| Data | Kernel | µs | Arithmetic | Memory | Times the limit |")
     print("|---|---|--:|--:|--:|--:|")
-    for shape in shapes:
-        for row in distances(*shape):
+    found = {case: latent_distances(case) for case in ("lego-price", "seattle", "lego-ratings")}
+    found |= {" × ".join(f"{n:,}" for n in shape): choice_distances(*shape) for shape in SHAPES}
+    for data, kernels in found.items():
+        for row in kernels:
             times = [row[key] for key in ("seconds", "arithmetic", "memory")]
             cells = " | ".join(f"{seconds * 1e6:,.0f}" for seconds in times)
-            size = " × ".join(f"{count:,}" for count in shape)
-            print(f"| {size} | {row['kernel']} | {cells} | {times[0] / max(times[1:]):.1f} |")
+            print(f"| {data} | {row['kernel']} | {cells} | {times[0] / max(times[1:]):.1f} |")
 
 
 if __name__ == "__main__":
