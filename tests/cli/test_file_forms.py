@@ -118,6 +118,9 @@ def test_the_result_is_that_of_a_clean_file(case, run, clean, form):
     result = run(FORMS[form](case))
     for parameter in result["parameters"]:
         parameter["name"] = parameter["name"].removesuffix("[yes]")
+    for row in result.get("attributes", ()):  # labels follow the file's spelling
+        for key in "value", "baseline":
+            row[key] = {"yes": "1", "no": "0"}.get(row[key], row[key])
     assert findings(result) == clean
     assert result["rows"]["read"] == result["rows"]["used"] + sum(
         result["rows"]["dropped"].values()

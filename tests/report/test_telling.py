@@ -153,7 +153,9 @@ def test_the_choice_check_counts_what_it_fits():
 @pytest.mark.parametrize("width", [40, 60, 80])
 def test_a_narrow_terminal_cuts_no_figure(width, capsys):
     row = ["A rather long name", "USD 1,115,240", "USD 803,922 to USD 1,547,116", "-USD 765,240"]
-    terminal._list(Console(width=width), Listing("Dear", ["Item", "Fair", "Range", "Gap"], [row]))
+    terminal.show_listing(
+        Console(width=width), Listing("Dear", ["Item", "Fair", "Range", "Gap"], [row])
+    )
     shown = capsys.readouterr().out
     assert all(figure in shown for figure in ("1,115,240", "803,922", "1,547,116", "765,240"))
 

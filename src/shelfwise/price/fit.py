@@ -16,6 +16,7 @@ from shelfwise.price.leakage import refuse_leaks
 from shelfwise.price.model import estimate_prices, log_prices, specify
 from shelfwise.price.options import PriceOptions
 from shelfwise.price.predictive import Predictive
+from shelfwise.price.sensitivity import leaning_prices
 from shelfwise.price.valuation import Valuation, Valuer
 from shelfwise.regression import contrasts
 from shelfwise.regression.coding import Coding
@@ -98,6 +99,7 @@ class PriceFit(RegressionFit):
                 evidence | {"asked": asked.appraisals, "density": density},
                 asked.notes,
             )
+        notes += tuple(leaning_prices(self, asked.rows if "steps" in values else None))
         if collection is not None:
             listed = read_collection(collection, self.appraisals["id"], self.options)
             values |= market.standing(self.appraisals, *listed)

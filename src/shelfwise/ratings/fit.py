@@ -20,6 +20,7 @@ from shelfwise.ratings.model import (
 from shelfwise.ratings.options import TOP, RatingsOptions
 from shelfwise.ratings.outside import agreement
 from shelfwise.ratings.rated import CELLS, Rated
+from shelfwise.ratings.sensitivity import leaning_ratings
 from shelfwise.ratings.votes import Votes, alike, read_votes, without_unrated
 from shelfwise.regression import contrasts
 from shelfwise.regression.coding import Coding
@@ -134,7 +135,7 @@ class RatingsFit(Rated):
         if outside is not None:
             found, more = agreement(self, outside, outside_score)
             values, notes = values | found, notes + more
-        notes += self._misfit_notes()
+        notes += self._misfit_notes() + leaning_ratings(self)
         return Answer(self.analysis, self, values | self._whole_range(), tuple(notes))
 
     def _whole_range(self) -> dict[str, Any]:

@@ -99,10 +99,9 @@ class WholePrecision:
 
     def stretch(self) -> Stretch:
         """Widens the directions in which the factor is most too narrow."""
-        start = self._rng.standard_normal((len(self._centre), 1))
         shifted = self._linalg.LinearOperator(
             self._matrix.shape, lambda whitened: self._times(whitened) - whitened.ravel()
         )
-        count = min(_DIRECTIONS, len(start) // 2)
-        excess, directions = self._linalg.eigsh(shifted, count, which="SA", v0=start, tol=0.01)
+        count = min(_DIRECTIONS, len(self._centre) // 2)
+        excess, directions = self._linalg.eigsh(shifted, count, which="SA", tol=0.01, rng=self._rng)
         return Stretch(np.ascontiguousarray(directions.T), np.maximum(1 + excess, 1e-8) ** -0.5 - 1)
