@@ -22,7 +22,7 @@ class _PosedError(Exception):
 
 
 def posed(case, specification) -> Panel | Regression:
-    def panel(choices, prior, _seed, _draws, restate):
+    def panel(choices, prior, _seed, _draws, restate, watched):
         raise _PosedError(Panel(choices, prior, restate))
 
     def regression(parts, outcome, *_):
