@@ -33,7 +33,7 @@ def _ours(case: Case, seed: int, started: float, folder: Path) -> Run:
     return run
 
 
-def _peer(case: Case, peer: str, seed: int, started: float, folder: Path, cap: float) -> Run:
+def _peer(case: Case, peer: str, seed: int, folder: Path, cap: float) -> Run:
     from peers import problems
 
     names, specification = pickle.loads((folder / "model.pickle").read_bytes())
@@ -45,13 +45,13 @@ def _peer(case: Case, peer: str, seed: int, started: float, folder: Path, cap: f
     from peers import generic, sample
 
     if case.load is None:
-        return sample.published_model(case.analysis, peer, seed, cap, started)
+        return sample.published_model(case.analysis, peer, seed, cap)
     graph, restate = generic.model_of(problems.posed(case, specification))
 
     def named(posterior: dict) -> dict:
         return dict(zip(names, restate(posterior).transpose(2, 0, 1), strict=True))
 
-    return sample.until_enough(graph, named, seed, cap, started)
+    return sample.until_enough(graph, named, seed, cap)
 
 
 def main() -> None:
@@ -70,7 +70,7 @@ def main() -> None:
     if given.sampler == "shelfwise":
         run = _ours(case, given.seed, given.started, given.folder)
     else:
-        run = _peer(case, given.sampler, given.seed, given.started, given.folder, given.cap)
+        run = _peer(case, given.sampler, given.seed, given.folder, given.cap)
     (given.folder / "run.json").write_text(json.dumps(asdict(run)))
 
 

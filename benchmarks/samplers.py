@@ -6,7 +6,7 @@ Each run is a fresh process on one core, and cases run side by side on the cores
 its ESS reaches 100, or at its cap. Rows are printed and appended to a file as they become known,
 and the tables follow at the end. bayesm and lme4 need `Rscript` on PATH.
 
-The exit status is 1 if a run fails, posteriors disagree, or a ratio falls under its floor.
+The exit status is 1 if a run fails, posteriors disagree, or the ratio to a tuned model is under 10.
 """
 
 import argparse
@@ -25,12 +25,9 @@ from pathlib import Path
 import commands
 import processes
 from cases import CASES
-from runs import LEAST_ESS, Run, comparable, disagreement
+from runs import Run, comparable, disagreement
 
-GOAL = 10  # times the best peer
-FLOORS = {"published-price": 4, "published-ratings": 2, "published-choice": 3}  # times the tuned
-CAPS = {"tuned": 240, "published": 240, "nutpie": 60, "bayesm": 25}  # CPU seconds
-LONGEST_CAP = 150  # a cap grows to this where it is too short to show whether the goal is met
+GOAL = 10  # times the tuned model
 LABELS = {
     "tuned": "PyMC, tuned",
     "published": "PyMC, as published",
@@ -97,7 +94,7 @@ class Benchmark:
             environment["PYTENSOR_FLAGS"] = f"base_compiledir={Path(folder, sampler)}"
         script = Path(__file__).with_name("measure.py")
         command = [sys.executable, script, name, sampler, folder, "--seed", seed, "--core", core]
-        timeout = _OUR_TIMEOUT if sampler == "shelfwise" else 2 * cap + _COMPILE_TIMEOUT
+        timeout = _OUR_TIMEOUT if sampler == "shelfwise" else 3 * cap + _COMPILE_TIMEOUT
         processes.run([*command, "--cap", cap, "--started", time.time()], timeout, environment)
         return Run(**json.loads(Path(folder, "run.json").read_text()))
 
@@ -117,17 +114,15 @@ class Benchmark:
         return middle
 
     def _peer(self, name: str, peer: str, ours: Run, folder: str, core: int) -> None:
-        telling = min(1.1 * GOAL * LEAST_ESS / ours.speed(), LONGEST_CAP)
-        cap = self.options.cap or max(CAPS[peer], telling)
-        run = self._measure(name, peer, folder, core, 2, cap)
+        run = self._measure(name, peer, folder, core, 2, self.options.cap)
         gaps = "another model" if peer == "bayesm" else "too few draws to compare"
         if peer != "bayesm" and ours.reached and comparable(run):
             means, sds, faults = disagreement(ours, run)
             gaps = f"{means:.1f} errors, {sds:.0%}"
             self.failures += [f"{name}: {fault} disagrees with {LABELS[peer]}" for fault in faults]
         self.say(_row(name, LABELS[peer], run, ours, gaps), name)
-        if peer == "tuned" and run.reached and ours.speed() < FLOORS[name] * run.speed():
-            self.failures.append(f"{name}: the ratio is under its floor of {FLOORS[name]}×")
+        if peer == "tuned" and run.reached and ours.speed() < GOAL * run.speed():
+            self.failures.append(f"{name}: the ratio is under {GOAL}×")
 
     def run_case(self, name: str) -> None:
         core, ours = self._cores.get(), None
@@ -158,8 +153,8 @@ def _options() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("cases", nargs="*", metavar="CASE", default=everything, help=", ".join(everything))
-    add("--peers", nargs="*", choices=list(CAPS), default=list(CAPS), help="none, if left empty")
-    add("--cap", type=float, help=f"CPU seconds for every peer, in place of {CAPS}")
+    add("--peers", nargs="*", choices=LABELS, default=list(LABELS), help="none, if left empty")
+    add("--cap", type=float, default=900, help="CPU seconds after which a peer is stopped")
     add("--seeds", type=int, default=3, help="the most runs of shelfwise on a case")
     add("--jobs", type=int, default=2, help="cases at once, each on its own core")
     add("--minutes", type=float, default=math.inf, help="start no run after this long")

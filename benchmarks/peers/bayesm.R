@@ -13,7 +13,7 @@ products <- nrow(design) / sum(design$chosen)
 households <- unname(lapply(split(design, design$household), function(rows) {
   list(y = (which(rows$chosen == 1) - 1) %% products + 1, X = as.matrix(rows[terms]))
 }))
-start_up <- proc.time()[["elapsed"]]
+start_up <- sum(proc.time()[c("user.self", "sys.self")])
 
 chain <- function(households, iterations) {
   clock <- system.time(capture.output(fit <- bayesm::rhierMnlRwMixture(

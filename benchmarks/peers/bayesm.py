@@ -11,11 +11,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import processes
-from runs import Run, peer_run
+from runs import LEAST_ESS, Run, peer_run
 
 from peers.problems import Panel
 
 _PROHIBITIVE = 50  # sds of price: bayesm has no other way to take a product off the shelf
+_FIRST_SECONDS = 25
 
 
 def sample(panel: Panel, seed: int, cap: float, folder: Path) -> Run:
@@ -29,10 +30,18 @@ def sample(panel: Panel, seed: int, cap: float, folder: Path) -> Run:
         chosen=(choices.bought[:, None] == np.arange(products)).ravel().astype(int),
     )
     design.write_csv(folder / "design.csv")
+    seconds = min(_FIRST_SECONDS, cap)
+    while True:  # a chain cannot be extended, so the short ones are pilots and go uncharged
+        run = _chain(folder, prior.logged + 1, len(prior.spread), seconds, seed)
+        if run.reached or seconds == cap:
+            return run
+        seconds *= max(1.5 * LEAST_ESS / max(run.ess(), 1), 2)
+        seconds = cap if seconds > cap / 2 else seconds
+
+
+def _chain(folder: Path, price_column: int, tastes: int, seconds: float, seed: int) -> Run:
     command = [shutil.which("Rscript"), Path(__file__).with_suffix(".R"), folder]
-    finished = processes.run(
-        [*command, prior.logged + 1, len(prior.spread), cap, seed], 4 * cap + 60
-    )
+    finished = processes.run([*command, price_column, tastes, seconds, seed], 4 * seconds + 60)
     cpu, warm_up, start_up = map(float, finished.output.split())
     draws = {one.name: one.to_numpy()[None] for one in pl.read_csv(folder / "draws.csv")}
     run = peer_run(draws, cpu, warm_up, start_up, compiling=0)

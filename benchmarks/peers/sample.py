@@ -19,7 +19,7 @@ _TUNED_DRAWS = 2000
 _MOST_DRAWS = 50_000
 
 
-def published_model(model: str, variant: str, seed: int, cap: float, started: float) -> Run:
+def published_model(model: str, variant: str, seed: int, cap: float) -> Run:
     graph = getattr({"published": published, "tuned": tuned}[variant], model)(LOADERS[model]())
 
     def named(posterior: dict) -> dict:
@@ -32,7 +32,7 @@ def published_model(model: str, variant: str, seed: int, cap: float, started: fl
         return scalars
 
     settings = {"least": _TUNED_DRAWS, **tuned.SAMPLER[model]} if variant == "tuned" else {}
-    return until_enough(graph, named, seed, cap, started, **settings)
+    return until_enough(graph, named, seed, cap, **settings)
 
 
 def _least_ess(scalars: dict) -> float:
@@ -48,16 +48,15 @@ def until_enough(
     named: Callable[[dict], dict],
     seed: int,
     cap: float,
-    started: float,
     least: int = _LEAST_DRAWS,
     **settings,
 ) -> Run:
     """Variables whose names begin with _ are not kept. `named` turns the others into scalars."""
     variables = graph.free_RVs + graph.deterministics
     names = [v.name for v in variables if not v.name.startswith("_") and v.name != "cov"]
-    built = time.time()
+    start_up = time.process_time()
     compiled = nutpie.compile_pymc_model(graph, var_names=names)
-    compiling = time.time() - built
+    compiling = time.process_time() - start_up
 
     def clock() -> float:
         """The chains have their own threads, and this one's checks are not theirs to pay for."""
@@ -101,7 +100,7 @@ def until_enough(
         cpu = clock() - start
         trace = sampler.abort() if trace is None else trace
     if min(taken) < 20:
-        run = peer_run({}, cpu, cpu, built - started, compiling)
+        run = peer_run({}, cpu, cpu, start_up, compiling)
         run.note = "still warming up"
         return run
 
@@ -110,4 +109,4 @@ def until_enough(
     scored = steps[:, : (steps > 0).sum(axis=1).min()].sum() / steps.sum()
     warm_up = warm_up or cpu
     charged = warm_up + (cpu - warm_up) * scored
-    return peer_run(draws_of(trace), charged, warm_up, built - started, compiling)
+    return peer_run(draws_of(trace), charged, warm_up, start_up, compiling)
