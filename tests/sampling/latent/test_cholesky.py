@@ -4,7 +4,7 @@ from scipy import sparse
 
 from shelfwise.sampling.latent.cholesky import factorise, solve_lower, solve_upper
 from shelfwise.sampling.latent.inverse import selected_inverse
-from shelfwise.sampling.latent.pattern import analyse
+from shelfwise.sampling.latent.pattern import analyse, entries_of
 from shelfwise.sampling.latent.rows import SparseRows, cross_product, quadratic_forms
 
 
@@ -14,14 +14,34 @@ def ordered_problem(levels, seed=0):
     design = np.hstack(groups) * rng.normal(size=(200, sum(levels)))
     matrix = design.T @ design + np.eye(sum(levels))
     order, pattern = analyse(sparse.csr_array(matrix))
-    places = pattern.rows, np.repeat(np.arange(len(order)), np.diff(pattern.start))
-    return design[:, order], matrix[np.ix_(order, order)], pattern, places
+    return design[:, order], matrix[np.ix_(order, order)], pattern
 
 
-@pytest.mark.parametrize("levels", [(1,), (40,), (150, 20, 3, 1), (60, 60), (90, 50, 30, 10)])
+def elements(pattern):
+    """The (rows, columns) of all that the pattern holds, and the entries that hold them."""
+    pairs = [
+        (row, column)
+        for column, panel in enumerate(pattern.panel_of)
+        for row in pattern.rows[pattern.row_start[panel] : pattern.row_start[panel + 1]]
+        if row >= column
+    ]
+    places = tuple(np.array(pairs, np.uint32).T.copy())
+    return places, entries_of(pattern, *places)
+
+
+def on_pattern(matrix, pattern):
+    (places, entries), values = elements(pattern), np.zeros(pattern.start[-1])
+    values[entries] = matrix[places]
+    return values
+
+
+@pytest.mark.parametrize(
+    "levels", [(1,), (40,), (4, 4), (16, 16), (150, 20, 3, 1), (60, 60), (90, 50, 30, 10)]
+)
 def test_factor_solves_and_inverse_match_dense_algebra(levels):
-    design, matrix, pattern, places = ordered_problem(levels)
-    factor, dense = matrix[places], np.linalg.cholesky(matrix)
+    design, matrix, pattern = ordered_problem(levels)
+    places, entries = elements(pattern)
+    factor, dense = on_pattern(matrix, pattern), np.linalg.cholesky(matrix)
     assert factorise(pattern, factor) == pytest.approx(np.log(dense.diagonal()).sum())
 
     vector = np.cos(np.arange(len(matrix)))
@@ -31,22 +51,23 @@ def test_factor_solves_and_inverse_match_dense_algebra(levels):
         np.testing.assert_allclose(triangle @ solution, vector, atol=1e-10)
 
     inverse, exact = selected_inverse(pattern, factor), np.linalg.inv(matrix)
-    np.testing.assert_allclose(inverse, exact[places], atol=1e-12)
+    np.testing.assert_allclose(inverse[entries], exact[places], atol=1e-12)
     rows, weights = SparseRows.of(sparse.csr_array(design)), np.arange(200.0)
     product = cross_product(pattern, rows, weights)
-    np.testing.assert_allclose(product, (design.T * weights @ design)[places], atol=1e-9)
+    np.testing.assert_allclose(product, on_pattern(design.T * weights @ design, pattern), atol=1e-9)
     variances = quadratic_forms(pattern, rows, inverse)
     np.testing.assert_allclose(variances, np.diag(design @ exact @ design.T), atol=1e-12)
 
 
-def test_crossed_groups_use_both_the_sparse_head_and_the_dense_tail():
-    _, matrix, pattern, _ = ordered_problem((90, 50, 30, 10))
-    assert len(pattern.update_entry) > 0
-    assert 10 < pattern.head < len(matrix) - 10
+def test_crossed_groups_give_narrow_and_wide_panels_that_stay_sparse():
+    _, matrix, pattern = ordered_problem((90, 50, 30, 10))
+    widths = np.diff(pattern.first)
+    assert (widths.min(), widths.max()) == (1, 32)
+    assert pattern.start[-1] < matrix.size / 3
 
 
 @pytest.mark.parametrize("column", [0, -1])
 def test_a_matrix_that_is_not_definite_gives_nan(column):
-    _, matrix, pattern, places = ordered_problem((90, 50, 30, 10))
+    _, matrix, pattern = ordered_problem((90, 50, 30, 10))
     matrix[column, column] = -1
-    assert np.isnan(factorise(pattern, matrix[places]))
+    assert np.isnan(factorise(pattern, on_pattern(matrix, pattern)))

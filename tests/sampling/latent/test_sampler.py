@@ -238,7 +238,7 @@ def test_the_force_is_the_slope_of_the_remainder():
     model = ordinal_model(sds=(0.7, 0.2))
     system, log_scales = Approximation(model).system, np.log([0.5, 0.3])
     size = len(system.pattern.start) - 1
-    factor, (centre, effects, force) = np.empty(len(system.pattern.rows)), np.empty((3, size))
+    factor, (centre, effects, force) = np.empty(system.pattern.start[-1]), np.empty((3, size))
     condition(system, log_scales, factor, centre)
 
     def value(whitened):

@@ -1,26 +1,25 @@
 """A numba type that holds one float32 for each of `LANES` households.
 
-A kernel is written as if for one household, and each operation becomes vector instructions. LLVM's
-own vectoriser does badly on the short, nested loops of a small Cholesky factorisation. On a
-processor with narrower registers, LLVM splits the operations to fit.
+A kernel is written as if for one household, and each operation becomes vector instructions.
 """
 
 import math
-import operator
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic
 
 from shelfwise.arrays import Floats
 from shelfwise.sampling.compiled import inlined
+from shelfwise.sampling.vectors import VectorType, operation, with_arithmetic
 
 LANES = 32  # a power of two, or LLVM pads the vectors; wider than a register, to hide latency
 _ALIGNMENT = 64  # bytes: a load that straddles two cache lines costs double
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_lanes = with_arithmetic(VectorType(types.float32, LANES))
+_VECTOR = _lanes.llvm
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 
 
@@ -43,15 +42,6 @@ def to_lanes(values: Floats) -> Floats:
 def from_lanes(packed: Floats) -> Floats:
     """The inverse of `to_lanes`."""
     return np.moveaxis(packed, -1, 1).reshape(len(packed) * LANES, *packed.shape[1:-1])
-
-
-class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(f"float32x{LANES}")
-
-
-_lanes = _LanesType()
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -94,42 +84,6 @@ def prefetch(_: Any, row: Any, index: Any) -> Any:
     return types.none(row, types.intp), build
 
 
-def _vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
-    if kind == _lanes:
-        return value
-    number = context.cast(builder, value, kind, types.float32)
-    first = builder.insert_element(_VECTOR(None), number, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, _INTEGERS(None))
-
-
-def _define(function: Any, arity: int, emit: Callable[..., Any], mixed: bool = False) -> Any:
-    """Let kernels call `function` on lanes. A plain number stands for itself in every lane."""
-
-    def result(*kinds: Any) -> Any:
-        fits = all(kind == _lanes or isinstance(kind, types.Number) for kind in kinds)
-        return _lanes if fits and (_lanes in kinds or not mixed) else None
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pairs = zip(arguments, signature.args, strict=True)
-        return emit(builder, *(_vector(context, builder, *pair) for pair in pairs))
-
-    if arity == 1:
-        type_callable(function)(lambda _: lambda a: result(a))
-        lower_builtin(function, types.Any)(build)
-    else:
-        type_callable(function)(lambda _: lambda a, b: result(a, b))
-        for kinds in (_lanes, _lanes), (_lanes, types.Number), (types.Number, _lanes):
-            lower_builtin(function, *kinds)(build)
-    return function
-
-
-def _operation(arity: int, emit: Callable[..., Any]) -> Any:
-    def only_in_kernels(*_: Any) -> Any:
-        raise TypeError("Lanes exist only inside compiled kernels.")
-
-    return _define(only_in_kernels, arity, emit)
-
-
 def _llvm(name: str) -> Callable[..., Any]:
     def emit(builder: Any, value: Any) -> Any:
         kind = ir.FunctionType(_VECTOR, [_VECTOR])
@@ -146,20 +100,11 @@ def _two_to_the(builder: Any, whole: Any) -> Any:
     return builder.bitcast(builder.shl(exponent, _INTEGERS([23] * LANES)), _VECTOR)
 
 
-for _name, _emit in {
-    "add": ir.IRBuilder.fadd,
-    "sub": ir.IRBuilder.fsub,
-    "mul": ir.IRBuilder.fmul,
-    "truediv": ir.IRBuilder.fdiv,
-}.items():
-    _define(getattr(operator, _name), 2, _emit, mixed=True)
-    _define(getattr(operator, "i" + _name), 2, _emit, mixed=True)
-
-each = _operation(1, lambda _, value: value)
-sqrt = _operation(1, _llvm("sqrt"))
-larger = _operation(2, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-_rint = _operation(1, _llvm("rint"))
-_exp2_of_whole = _operation(1, _two_to_the)
+each = operation(_lanes, 1, lambda _, value: value)
+sqrt = operation(_lanes, 1, _llvm("sqrt"))
+larger = operation(_lanes, 2, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+_rint = operation(_lanes, 1, _llvm("rint"))
+_exp2_of_whole = operation(_lanes, 1, _two_to_the)
 
 _EXP2_SERIES = tuple(math.log(2) ** power / math.factorial(power) for power in range(5, -1, -1))
 _EXP2_LAST = math.log(2) ** 6 / math.factorial(6)

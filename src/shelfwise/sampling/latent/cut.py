@@ -63,7 +63,7 @@ class WholePrecision:
         from scipy.sparse import linalg  # slow to import
 
         self._pattern, self._cut, size = system.pattern, cut, len(cut.data.linear)
-        self._factor, self._centre = np.empty(len(system.pattern.rows)), np.empty(size)
+        self._factor, self._centre = np.empty(system.pattern.start[-1]), np.empty(size)
         condition(system._replace(data=cut.data), log_scales, self._factor, self._centre)
         self._weight = precisions_of(log_scales)[cut.data.scale]
         self._linalg, self._rng = linalg, np.random.default_rng(0)

@@ -65,7 +65,7 @@ class Gaussian:
             own=self.position[effects:].astype(np.uint32),
             stretch=Stretch(np.empty((0, size)), np.empty(0)),
         )
-        self._factor, self._centre = np.empty(len(pattern.rows)), np.empty(size)
+        self._factor, self._centre = np.empty(pattern.start[-1]), np.empty(size)
 
     def set_data(
         self,

@@ -81,8 +81,7 @@ def _downdate(
     """
     (members, touched), (mean, covariance, pulls, weights) = items, numbers
     (start, columns, loadings), (part_of, side) = pieces, of_effects
-    starts, factor_rows, head = pattern[:3]
-    place, entry_at = np.zeros(len(mean), np.uint32), np.empty(len(mean), np.uint32)
+    place, in_column = np.zeros(len(mean), np.uint32), np.empty(most, np.uint32)
     local, local_mean, moved = np.empty((most, most)), np.empty(most), np.empty(most)
 
     for item in range(len(touched.start) - 1):
@@ -90,10 +89,10 @@ def _downdate(
         rows, size = members.columns[members.start[item] : members.start[item + 1]], len(effects)
         for one in range(size):
             place[effects[one]], local_mean[one] = one, mean[effects[one]]
-            locate(starts, factor_rows, head, effects, one, size, entry_at)
+            column = locate(pattern, effects, 0, one, size, in_column)
             for other in range(one, size):
                 linked = side[effects[one]] == side[effects[other]]
-                shared = covariance[entry_at[effects[other]]] if linked else 0.0
+                shared = covariance[column + in_column[other]] if linked else 0.0
                 local[one, other] = local[other, one] = shared
         # A lone row's removal only magnifies what it moves, which spares the first pass.
         for turn in range(int(len(rows) == 1), 2):

@@ -7,24 +7,27 @@ import qdldl
 from scipy import sparse
 
 from shelfwise.arrays import Ints
-from shelfwise.sampling.compiled import borrowing, kernel
+from shelfwise.sampling.compiled import borrowing, inlined, kernel
+from shelfwise.sampling.latent.strips import STRIP, pointer
 
-_STORES_A_SEARCH = 40  # that take as long
+_WIDEST = 4 * STRIP  # columns in a panel, whose part above the diagonal is wasted
 
 
 class Pattern(NamedTuple):
-    """A lower triangle by columns, diagonal first. From column `head` on, it is dense.
+    """A lower triangle as dense panels (supernodes): runs of columns that share their rows.
 
-    Indices are unsigned, which spares numba a test for negative ones in every inner loop.
+    A panel's rows begin with its own columns. Each of its columns is stored from the panel's first
+    row, and padded to whole strips.
     """
 
-    start: Ints  # of each column's entries
+    first: Ints  # each panel's first column
+    panel_of: Ints  # each column
+    start: Ints  # of each column's entries; the last is their number
+    row_start: Ints  # each panel's range in the next two
     rows: Ints
-    head: int
-    tail_start: Ints  # each head column's first entry in a row of the dense tail
-    update_start: Ints  # for each head column, its range in the next two
-    update_entry: Ints  # an entry to its left, in its own row
-    update_end: Ints  # the end of that entry's column
+    place_start: Ints  # `places[place_start[one] + n]`: where a panel's nth row is in column `one`
+    places: Ints
+    tallest: int  # entries in a column
 
 
 def analyse(structure: sparse.sparray) -> tuple[Ints, Pattern]:
@@ -33,91 +36,109 @@ def analyse(structure: sparse.sparray) -> tuple[Ints, Pattern]:
     links = sparse.triu(structure != 0, k=1, format="csc").astype(float)
     dominant = sparse.csc_matrix(size * sparse.eye_array(size) - links)
     below, _, order = qdldl.Solver(dominant, upper=True).factors()
-    below.data[:] = 1  # values that underflowed to 0 still hold a place
-    filled = sparse.csc_array(below + sparse.eye_array(size))
-    filled.sort_indices()
-    moved = _dense_last(filled)
-    order, filled = order[moved], filled[moved][:, moved].sorted_indices()
+    below.sort_indices()
+    last = _merged(below.indptr.astype(int), below.indices.astype(int))
+    moved = np.argsort(last, kind="stable")
+    last, columns = last[moved], np.arange(size)
 
-    head = _cheapest_head(np.diff(filled.indptr))
-    tail = size - head
-    lengths = np.concatenate([np.diff(filled.indptr[: head + 1]), np.arange(tail, 0, -1)])
-    start = np.concatenate([[0], np.cumsum(lengths)])
-    head_rows = filled.indices[: start[head]]
-    head_columns = np.repeat(np.arange(head), lengths[:head])
-    in_head = head_rows < head
-    updates = np.flatnonzero(in_head & (head_rows != head_columns))
-    updates = updates[np.argsort(head_rows[updates], kind="stable")]
+    # A panel has its run's columns from its own first on, then the rows of the run's last column.
+    first = np.flatnonzero((columns - np.searchsorted(last, last)) % _WIDEST == 0)
+    own = np.searchsorted(last, last[first], "right") - first
+    own_start = np.concatenate([[0], np.cumsum(own)])
+    own_rows = np.arange(own.sum()) + np.repeat(first - own_start[:-1], own)
+    shared = below[:, last[first]]
+    shape = len(first), size
+    rows = sparse.csr_array((np.ones(len(own_rows), bool), own_rows, own_start), shape)
+    rows += sparse.csr_array(
+        (np.ones(shared.nnz, bool), np.argsort(moved)[shared.indices], shared.indptr), shape
+    ).sorted_indices()
 
-    def unsigned(indices: Ints) -> Ints:
-        return indices.astype(np.uint32)
-
-    return order, Pattern(
-        start=unsigned(start),
-        rows=unsigned(np.concatenate([head_rows, head + np.triu_indices(tail)[1]])),
-        head=head,
-        tail_start=unsigned(start[:head] + np.bincount(head_columns[in_head], minlength=head)),
-        update_start=unsigned(np.searchsorted(head_rows[updates], np.arange(head + 1))),
-        update_entry=unsigned(updates),
-        update_end=unsigned(start[head_columns[updates] + 1]),
-    )
+    first = np.append(first, size)
+    panel_of = np.repeat(np.arange(shape[0]), np.diff(first))
+    heights = -(-np.diff(rows.indptr) // STRIP) * STRIP
+    start = np.concatenate([[0], np.cumsum(heights[panel_of])])
+    layout = [part.astype(np.int32) for part in (first, panel_of, start, rows.indptr, rows.indices)]
+    return order[moved], Pattern(*layout, *_places(*layout[:2], *layout[3:]), int(heights.max()))
 
 
-def _dense_last(filled: sparse.csc_array) -> Ints:
-    """An order with the same fill, in which no unrelated short column follows the long ones."""
-    lengths = np.diff(filled.indptr)
-    late = lengths > max(lengths.max() / 2, 100)
-    for column in range(len(late)):
-        if late[column] and lengths[column] > 1:  # its parent must still come after it
-            late[filled.indices[filled.indptr[column] + 1]] = True
-    return np.argsort(late, kind="stable")
+@inlined
+def _cost(width: float, below: float) -> float:
+    """About the nanoseconds of a panel: its products, scattering them, and passes over it."""
+    products = ((width + below) ** 3 - below**3) / 6
+    return products / 30 + 0.2 * below**2 + 0.5 * width * (width / 2 + below) + 30
 
 
-def _cheapest_head(lengths: Ints) -> int:
-    """Where to hand over to LAPACK, which does a multiplication about ten times as fast."""
-    tail = np.arange(len(lengths), 0, -1, dtype=float)
-    sparse_work = np.concatenate([[0], np.cumsum(lengths[:-1] ** 2.0 / 2)])
-    return int(np.argmin(sparse_work + tail**3 / 60 + 3 * tail**2))
+@kernel
+def _merged(start: Ints, rows: Ints) -> Ints:
+    """The last column of each column's run. A run joins its parent's where the 0s added pay."""
+    width, last = np.ones(len(start) - 1), np.arange(len(start) - 1)
+    for column in range(len(last)):
+        below = start[column + 1] - start[column]
+        if below > 0:
+            parent = rows[start[column]]
+            above = start[parent + 1] - start[parent]
+            apart = _cost(width[column], below) + _cost(width[parent], above)
+            if _cost(width[column] + width[parent], above) < apart:
+                width[parent] += width[column]
+                last[column] = parent
+    for column in range(len(last) - 1, -1, -1):
+        last[column] = last[last[column]]
+    return last
 
 
 @borrowing
-def entry_of(start: Ints, rows: Ints, head: int, one: int, other: int) -> int:
-    """Where the pattern keeps an element of a symmetric matrix. It must have a place there."""
-    column, row = min(np.int64(one), np.int64(other)), max(np.int64(one), np.int64(other))
-    low, high = np.int64(start[column]), np.int64(start[column + 1])
-    if column >= head:
-        return int(low + row - column)
-    while high - low > 1:
-        middle = (low + high) >> 1
-        if rows[middle] <= row:
-            low = middle
-        else:
-            high = middle
+def _place(rows: Ints, first: int, end: int, row: int) -> int:
+    """How far into `rows[first:end]` a row is. They mostly end in an unbroken run."""
+    listed, high = pointer(rows, first), end - first - 1
+    low = max(high - (listed[high] - row), 0)
+    while listed[low] != row and low < high:
+        middle = (low + high + 1) >> 1
+        low, high = (middle, high) if listed[middle] <= row else (low, middle - 1)
     return int(low)
 
 
+@kernel
+def _places(first: Ints, panel_of: Ints, row_start: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    place_start, places = np.zeros(len(rows), np.int32), np.empty(0, np.int32)
+    for filling in range(2):  # the first pass counts
+        count = 0
+        for panel in range(len(first) - 1):
+            top, end, target = row_start[panel], row_start[panel + 1], -1
+            for one in range(top + first[panel + 1] - first[panel], end):
+                if panel_of[rows[one]] == target:
+                    place_start[one] = place_start[one - 1]
+                    continue
+                target, place_start[one] = panel_of[rows[one]], count - (one - top)
+                for other in range(one, end if filling else 0):
+                    place = _place(rows, row_start[target], row_start[target + 1], rows[other])
+                    places[count + other - one] = place
+                count += end - one
+        if not filling:
+            places = np.empty(count, np.int32)
+    return place_start, places
+
+
 @borrowing
-def locate(
-    start: Ints, rows: Ints, head: int, listed: Ints, first: int, end: int, entry_at: Ints
-) -> None:
-    """Set `entry_at[row]` for each row of `listed[first:end]`, in the column of the first."""
-    column = listed[first]
-    if column >= head:
-        for at in range(first, end):
-            entry_at[listed[at]] = start[column] + listed[at] - column
-    elif start[column + 1] - start[column] < _STORES_A_SEARCH * (end - first):
-        for entry in range(start[column], start[column + 1]):
-            entry_at[rows[entry]] = entry
-    else:
-        for at in range(first, end):
-            entry_at[listed[at]] = entry_of(start, rows, head, column, listed[at])
+def locate(pattern: Pattern, listed: Ints, first: int, one: int, end: int, place: Ints) -> int:
+    """Put element (`listed[other]`, `listed[one]`) at `place[other - first]` past the result.
+
+    Call it for each `one` from `first` to `end` in turn. The rows from `one` on are then placed.
+    """
+    panel = pattern.panel_of[listed[one]]
+    if one == first or panel != pattern.panel_of[listed[one - 1]]:
+        top, bottom = pattern.row_start[panel], pattern.row_start[panel + 1]
+        for other in range(one, end):
+            place[other - first] = _place(pattern.rows, top, bottom, listed[other])
+    return int(pattern.start[listed[one]])
 
 
 @kernel
 def entries_of(pattern: Pattern, rows: Ints, columns: Ints) -> Ints:
+    """Where the pattern keeps elements of a symmetric matrix. They must have places there."""
     entries = np.empty(len(rows), np.uint32)
     for index in range(len(rows)):
-        entries[index] = entry_of(
-            pattern.start, pattern.rows, pattern.head, rows[index], columns[index]
-        )
+        column, row = min(rows[index], columns[index]), max(rows[index], columns[index])
+        panel = pattern.panel_of[column]
+        place = _place(pattern.rows, pattern.row_start[panel], pattern.row_start[panel + 1], row)
+        entries[index] = pattern.start[column] + place
     return entries

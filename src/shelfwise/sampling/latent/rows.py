@@ -8,6 +8,7 @@ from scipy import sparse
 from shelfwise.arrays import Floats, Ints
 from shelfwise.sampling.compiled import kernel
 from shelfwise.sampling.latent.pattern import Pattern, locate
+from shelfwise.sampling.latent.strips import pointer
 
 
 class SparseRows(NamedTuple):
@@ -47,27 +48,29 @@ def add_transposed(design: SparseRows, by_row: Floats, by_effect: Floats) -> Non
 
 @kernel
 def cross_product(pattern: Pattern, design: SparseRows, row_weights: Floats) -> Floats:
-    (start, columns, weights), (starts, rows, head) = design, pattern[:3]
-    product, entry_at = np.zeros(len(rows)), np.empty(len(starts), np.uint32)
+    start, columns, weights = design
+    product, place = np.zeros(pattern.start[-1]), np.empty(pattern.tallest, np.uint32)
     for row in range(len(row_weights)):
-        for one in range(start[row], start[row + 1]):
+        first, end = start[row], start[row + 1]
+        for one in range(first, end):
             weight = row_weights[row] * weights[one]
-            locate(starts, rows, head, columns, one, start[row + 1], entry_at)
-            for other in range(one, start[row + 1]):
-                product[entry_at[columns[other]]] += weight * weights[other]
+            column = pointer(product, locate(pattern, columns, first, one, end, place))
+            for other in range(one, end):
+                column[place[other - first]] += weight * weights[other]
     return product
 
 
 @kernel
 def quadratic_forms(pattern: Pattern, design: SparseRows, symmetric: Floats) -> Floats:
     """Of each row with a matrix on the pattern."""
-    (start, columns, weights), (starts, rows, head) = design, pattern[:3]
-    forms, entry_at = np.zeros(len(start) - 1), np.empty(len(starts), np.uint32)
+    start, columns, weights = design
+    forms, place = np.zeros(len(start) - 1), np.empty(pattern.tallest, np.uint32)
     for row in range(len(forms)):
-        for one in range(start[row], start[row + 1]):
-            total = -weights[one] * symmetric[starts[columns[one]]] / 2
-            locate(starts, rows, head, columns, one, start[row + 1], entry_at)
-            for other in range(one, start[row + 1]):
-                total += weights[other] * symmetric[entry_at[columns[other]]]
+        first, end = start[row], start[row + 1]
+        for one in range(first, end):
+            column = pointer(symmetric, locate(pattern, columns, first, one, end, place))
+            total = -weights[one] * column[place[one - first]] / 2
+            for other in range(one, end):
+                total += weights[other] * column[place[other - first]]
             forms[row] += 2 * weights[one] * total
     return forms

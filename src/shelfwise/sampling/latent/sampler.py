@@ -40,7 +40,7 @@ class _Chain:
         self.state = State(
             whitened_scales=1.3 * rng.standard_normal((2, scales)),
             log_scales=np.empty((2, scales)),
-            factor=np.empty((2, len(system.pattern.rows))),
+            factor=np.empty((2, system.pattern.start[-1])),
             centre=np.empty((2, size)),
             effects=np.empty((2, size)),
             force=np.empty((2, size)),
@@ -110,7 +110,7 @@ def sample(
         proposal = first_proposal(approximation)
         chains = [_Chain(approximation, summarise, proposal, rng) for rng in runner.generators]
         _warm_up(runner, chains, proposal)
-        entries = len(approximation.system.pattern.rows)
+        entries = int(approximation.system.pattern.start[-1])
         entries += 0 if approximation.density is None else model.design.nnz
         return runner.sample(chains, draws or _FIRST_DRAWS // (1 + (entries > _COSTLY)))
 

@@ -1,0 +1,59 @@
+"""Eight float64s at a time, read and written through pointers that numba does not check."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from shelfwise.sampling.vectors import VectorType, operation, with_arithmetic
+
+STRIP = 8
+_strip = with_arithmetic(VectorType(types.float64, STRIP))
+
+filled = operation(_strip, 1, lambda _, value: value)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def pointer(_: Any, array: Any, at: Any) -> Any:
+    """To `array[at]`. It borrows: the array must be an argument of the kernel, or outlive it."""
+    if array.layout != "C":
+        return None
+
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        return builder.gep(data, [arguments[1]])
+
+    return types.CPointer(array.dtype)(array, types.intp), build
+
+
+def _address(builder: Any, start: Any, at: Any) -> Any:
+    return builder.bitcast(builder.gep(start, [at]), _strip.llvm.as_pointer())
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def load(_: Any, start: Any, at: Any) -> Any:
+    def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        return builder.load(_address(builder, *arguments), align=8)
+
+    return _strip(types.CPointer(types.float64), types.intp), build
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def store(_: Any, start: Any, at: Any, strip: Any) -> Any:
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _address(builder, *arguments[:2]), align=8)
+        return context.get_dummy_value()
+
+    return types.none(types.CPointer(types.float64), types.intp, _strip), build
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def total(_: Any, strip: Any) -> Any:
+    def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        number, name = ir.DoubleType(), f"llvm.vector.reduce.fadd.v{STRIP}f64"
+        kind = ir.FunctionType(number, [number, _strip.llvm])
+        add_up = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.call(add_up, [number(-0.0), arguments[0]], fastmath=("reassoc",))
+
+    return types.float64(_strip), build
