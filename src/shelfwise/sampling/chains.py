@@ -24,6 +24,7 @@ KEPT_DRAWS = 250  # of each effect, a chain
 FEWEST_KEPT_DRAWS = 50
 _KEPT_VALUES = 64_000_000  # in all, between those two bounds
 MOST_DRAWS = 20_000  # a chain, before giving up on convergence
+_FIRST_LESSON = 100  # draws a chain
 _SLICE_SECONDS = 0.1  # between looks at Ctrl-C and the progress bar
 
 
@@ -114,10 +115,17 @@ class Runner:
         """Call each chain's `step(iterations)`, in slices that add up to `count`."""
         self._run("Warming up", steps, count)
 
-    def sample(self, chains: Sequence[Chain], draws: int, watched: Floats | None = None) -> Samples:
+    def sample(
+        self,
+        chains: Sequence[Chain],
+        draws: int,
+        watched: Floats | None = None,
+        learn: Callable[[], None] | None = None,
+    ) -> Samples:
         """Take at least `draws` from each chain, and more until all converge or reach the cap.
 
         Given weights `watched` (parameter, sum), it is those sums that must converge.
+        `learn` may retune the chains. It is called each time that their length has doubled.
         """
         first = list(self._pool.map(lambda chain: chain.advance(1), chains))
         width, kind = first[0].effects.shape[1], first[0].effects.dtype
@@ -131,7 +139,12 @@ class Runner:
             return lambda count: trace.add(chain.advance(count))
 
         steps = [recorder(chain, trace) for chain, trace in zip(chains, traces, strict=True)]
+        lesson = _FIRST_LESSON
         while True:
+            while learn and lesson < draws:
+                self._run("Sampling", steps, lesson - traces[0].length)
+                learn()
+                lesson *= 2
             self._run("Sampling", steps, draws - traces[0].length)
             parameters = np.stack([np.concatenate(trace.parameters) for trace in traces])
             convergence = assess(parameters if watched is None else parameters @ watched)

@@ -10,7 +10,14 @@ from shelfwise.sampling import chains
 from shelfwise.sampling.latent import approximation as fitting
 from shelfwise.sampling.latent import leave_out
 from shelfwise.sampling.latent.approximation import Approximation
-from shelfwise.sampling.latent.conditional import condition, remainder, unwhiten
+from shelfwise.sampling.latent.conditional import (
+    Stretch,
+    Whitening,
+    aim,
+    condition,
+    remainder,
+    unwhiten,
+)
 from shelfwise.sampling.latent.leave_out import ItemsLeftOut
 from shelfwise.sampling.latent.model import FIXED, GaussianPrior, LatentModel, NormalOutcome
 from shelfwise.sampling.latent.ordinal import OrdinalOutcome
@@ -240,10 +247,14 @@ def test_the_force_is_the_slope_of_the_remainder():
     size = len(system.pattern.start) - 1
     factor, (centre, effects, force) = np.empty(system.pattern.start[-1]), np.empty((3, size))
     condition(system, log_scales, factor, centre)
+    pulls = np.random.default_rng(1).standard_normal((2, size))
+    system = system._replace(stretch=Stretch(pulls, np.array([2.0, 0.5])))
+    whitening = Whitening(factor, centre, np.empty_like(pulls))
+    aim(system, whitening)
 
     def value(whitened):
-        unwhiten(system, factor, centre, whitened, effects)
-        return remainder(system, model.outcome, log_scales, factor, whitened, effects, force)
+        unwhiten(system, whitening, whitened, effects)
+        return remainder(system, model.outcome, log_scales, whitening, whitened, effects, force)
 
     point = np.random.default_rng(0).standard_normal(size)
     numeric = finite_differences(value, point)

@@ -102,7 +102,9 @@ def _two_to_the(builder: Any, whole: Any) -> Any:
 
 each = operation(_lanes, 1, lambda _, value: value)
 sqrt = operation(_lanes, 1, _llvm("sqrt"))
-larger = operation(_lanes, 2, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+larger = operation(
+    _lanes, 2, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b)
+)
 _rint = operation(_lanes, 1, _llvm("rint"))
 _exp2_of_whole = operation(_lanes, 1, _two_to_the)
 

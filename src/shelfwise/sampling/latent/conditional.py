@@ -37,10 +37,18 @@ class DataTerms(NamedTuple):
 
 
 class Stretch(NamedTuple):
-    """Lengthens a few orthonormal directions of the whitened effects."""
+    """Lengthens a few directions of the whitened effects: those of some pulls on the effects."""
 
-    directions: Floats  # direction, effect
+    pulls: Floats  # direction, effect
     extra: Floats  # each one's factor, less 1
+
+
+class Whitening(NamedTuple):
+    """All that maps standard normals to effects at given scales."""
+
+    factor: Floats
+    centre: Floats
+    directions: Floats  # of the stretch, each of length 1
 
 
 class System(NamedTuple):
@@ -96,25 +104,40 @@ def condition(
 
 
 @kernel
-def _stretch(stretch: Stretch, whitened: Floats) -> None:
-    for number in range(len(stretch.extra)):
-        direction, along = stretch.directions[number], 0.0
-        for effect in range(len(whitened)):
-            along += direction[effect] * whitened[effect]
-        for effect in range(len(whitened)):
-            whitened[effect] += stretch.extra[number] * along * direction[effect]
+def aim(system: System, whitening: Whitening) -> None:
+    """Fill in the directions. Were they fixed, a change of scales would turn them off their ridge.
+
+    Their length is always 1, so the stretch's Jacobian is a constant.
+    """
+    for number in range(len(system.stretch.extra)):
+        direction, squares = whitening.directions[number], 0.0
+        for effect in range(len(direction)):
+            direction[effect] = system.stretch.pulls[number, effect]
+        solve_lower(system.pattern, whitening.factor, direction)
+        for effect in range(len(direction)):
+            squares += direction[effect] * direction[effect]
+        for effect in range(len(direction)):
+            direction[effect] /= np.sqrt(squares)
 
 
 @kernel
-def unwhiten(
-    system: System, factor: Floats, centre: Floats, whitened: Floats, effects: Floats
-) -> None:
+def _stretch(direction: Floats, extra: float, whitened: Floats) -> None:
+    along = 0.0
+    for effect in range(len(whitened)):
+        along += direction[effect] * whitened[effect]
+    for effect in range(len(whitened)):
+        whitened[effect] += extra * along * direction[effect]
+
+
+@kernel
+def unwhiten(system: System, whitening: Whitening, whitened: Floats, effects: Floats) -> None:
     for effect in range(len(effects)):
         effects[effect] = whitened[effect]
-    _stretch(system.stretch, effects)
+    for number in range(len(system.stretch.extra)):
+        _stretch(whitening.directions[number], system.stretch.extra[number], effects)
     for effect in range(len(effects)):
-        effects[effect] += centre[effect]
-    solve_upper(system.pattern, factor, effects)
+        effects[effect] += whitening.centre[effect]
+    solve_upper(system.pattern, whitening.factor, effects)
 
 
 @kernel
@@ -142,7 +165,7 @@ def remainder(
     system: System,
     likelihood: Density,
     log_scales: Floats,
-    factor: Floats,
+    whitening: Whitening,
     whitened: Floats,
     effects: Floats,
     force: Floats,
@@ -163,8 +186,9 @@ def remainder(
     for effect in range(len(force)):
         force[effect] *= weight
     value = weight * value + add_prior(system, log_scales, effects, force)
-    solve_lower(system.pattern, factor, force)
-    _stretch(system.stretch, force)
+    solve_lower(system.pattern, whitening.factor, force)
+    for number in range(len(system.stretch.extra) - 1, -1, -1):
+        _stretch(whitening.directions[number], system.stretch.extra[number], force)
     for effect in range(len(force)):
         force[effect] += whitened[effect]
         value += whitened[effect] * whitened[effect] / 2

@@ -22,6 +22,7 @@ from shelfwise.sampling.latent.conditional import (
 
 _PROBES = 2
 _DIRECTIONS = 24
+_LEAST_EXTRA = 0.2  # a smaller stretch is not worth its solve
 _MOST_PRODUCTS = 1_000  # in one solve
 
 
@@ -104,4 +105,7 @@ class WholePrecision:
         )
         count = min(_DIRECTIONS, len(self._centre) // 2)
         excess, directions = self._linalg.eigsh(shifted, count, which="SA", tol=0.01, rng=self._rng)
-        return Stretch(np.ascontiguousarray(directions.T), np.maximum(1 + excess, 1e-8) ** -0.5 - 1)
+        extra = np.maximum(1 + excess, 1e-8) ** -0.5 - 1
+        wanted = extra > _LEAST_EXTRA
+        pulls = [self._cut.times(self._effects(direction)) for direction in directions.T[wanted]]
+        return Stretch(np.reshape(pulls, (-1, len(self._centre))), extra[wanted])

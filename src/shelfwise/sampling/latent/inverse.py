@@ -17,7 +17,9 @@ def selected_inverse(pattern: Pattern, factor: Floats) -> Floats:
         span = slice(pattern.start[first], pattern.start[first + width])
         _gather(pattern, panel, inverse, front)
         among_rows = front[: height * height].reshape(height, height)
-        np.dot(factor[span].reshape(width, height), among_rows, inverse[span].reshape(width, height))
+        np.dot(
+            factor[span].reshape(width, height), among_rows, inverse[span].reshape(width, height)
+        )
         _finish(factor[span], inverse[span], width, height)
     return inverse
 

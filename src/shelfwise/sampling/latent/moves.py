@@ -5,8 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from shelfwise.arrays import Floats, Ints
-from shelfwise.sampling.compiled import kernel
-from shelfwise.sampling.latent.conditional import System, condition, remainder, unwhiten
+from shelfwise.sampling.compiled import inlined, kernel
+from shelfwise.sampling.latent.conditional import (
+    System,
+    Whitening,
+    aim,
+    condition,
+    remainder,
+    unwhiten,
+)
 from shelfwise.sampling.latent.model import Density
 from shelfwise.sampling.latent.proposal import Proposal, place
 
@@ -30,6 +37,7 @@ class State(NamedTuple):
     log_scales: Floats
     factor: Floats
     centre: Floats
+    directions: Floats
     effects: Floats
     force: Floats
     scale_weight: Floats  # log of the scales' density over their proposal's
@@ -39,22 +47,28 @@ class State(NamedTuple):
     tally: Floats  # indexed by the constants above
 
 
+@inlined
+def _whitening(state: State, slot: int) -> Whitening:
+    return Whitening(state.factor[slot], state.centre[slot], state.directions[slot])
+
+
 @kernel
 def settle(
     system: System, likelihood: Density | None, proposal: Proposal, state: State, slot: int
 ) -> float:
     """Work out all that follows from a slot's whitened scales. Return its Metropolis weight."""
-    log_scales, factor, centre = state.log_scales[slot], state.factor[slot], state.centre[slot]
+    log_scales, whitening = state.log_scales[slot], _whitening(state, slot)
     proposed = place(proposal, state.whitened_scales[slot], log_scales)
-    marginal, normaliser = condition(system, log_scales, factor, centre)
+    marginal, normaliser = condition(system, log_scales, whitening.factor, whitening.centre)
     if likelihood is None:
         state.scale_weight[slot] = marginal - proposed
     else:
         state.scale_weight[slot] = normaliser - proposed
         effects = state.effects[slot]
-        unwhiten(system, factor, centre, state.whitened, effects)
+        aim(system, whitening)
+        unwhiten(system, whitening, state.whitened, effects)
         state.remainder[slot] = remainder(
-            system, likelihood, log_scales, factor, state.whitened, effects, state.force[slot]
+            system, likelihood, log_scales, whitening, state.whitened, effects, state.force[slot]
         )
     return state.scale_weight[slot] + state.remainder[slot]
 
@@ -99,7 +113,7 @@ def _redraw_effects(system: System, state: State, rng: np.random.Generator) -> N
     cos, sin = np.cos(_TURN), np.sin(_TURN)
     for effect in range(len(whitened)):
         whitened[effect] = cos * whitened[effect] + sin * rng.standard_normal()
-    unwhiten(system, state.factor[here], state.centre[here], whitened, state.effects[here])
+    unwhiten(system, _whitening(state, here), whitened, state.effects[here])
 
 
 @kernel
@@ -119,15 +133,14 @@ def _move_effects(
         change += (position[effect] ** 2 + noise**2) / 2
         momentum[effect] = noise + step / 2 * state.force[here, effect]
 
-    value = 0.0
+    value, whitening = 0.0, _whitening(state, here)
     for count in range(tuning.steps):
         for effect in range(size):
             at, towards = position[effect], momentum[effect]
             position[effect], momentum[effect] = cos * at + sin * towards, cos * towards - sin * at
-        factor = state.factor[here]
-        unwhiten(system, factor, state.centre[here], position, effects)
+        unwhiten(system, whitening, position, effects)
         value = remainder(
-            system, likelihood, state.log_scales[here], factor, position, effects, force
+            system, likelihood, state.log_scales[here], whitening, position, effects, force
         )
         kick = step / 2 if count == tuning.steps - 1 else step
         for effect in range(size):

@@ -43,11 +43,15 @@ class Proposal(NamedTuple):
         return (scores - self.shift) @ np.linalg.inv(self.mixing)
 
     def refitted(self, log_scales: Floats) -> "Proposal":
-        """Move towards warm-up draws (chain, draw, scale), as far as the chains agree on them."""
-        points, identity = self.whiten(log_scales), np.eye(len(self.knots))
+        """Move towards draws (chain, draw, scale), as far as the chains' halves agree on them."""
+        half, identity = log_scales.shape[1] // 2, np.eye(len(self.knots))
+        points = self.whiten(np.concatenate([log_scales[:, :half], log_scales[:, -half:]]))
         mean = _agreed(points.mean(axis=1))
         points = points - mean
-        excess = _agreed(points.transpose(0, 2, 1) @ points / points.shape[1] - identity)
+        excesses = points.transpose(0, 2, 1) @ points / half - identity
+        excess = _agreed(excesses)
+        # A scale that was off centre also has the tails in which a chain would stick.
+        np.fill_diagonal(excess, _agreed(excesses.diagonal(0, 1, 2)) + mean**2)
         spread = self.mixing @ _root(identity + excess, least=0.3)
         return Proposal(self.knots, self.shift + self.mixing @ mean, _root(spread @ spread.T))
 
@@ -57,7 +61,7 @@ def _agreed(estimates: Floats) -> Floats:
     mean = estimates.mean(axis=0)
     noise = estimates.var(axis=0, ddof=1) / len(estimates)
     noise = np.maximum(noise, np.median(noise)) if noise.size else noise
-    return mean * np.maximum(1 - (2 + 2 * np.log1p(mean.size)) * noise / (mean**2 + 1e-12), 0)
+    return mean * np.maximum(1 - np.log1p(mean.size) * mean.ndim * noise / (mean**2 + 1e-12), 0)
 
 
 def _root(covariance: Floats, least: float = 1e-4) -> Floats:

@@ -21,6 +21,7 @@ _FIRST_DRAWS = 500
 _COSTLY = 400_000  # entries in the design and the factor, past which half as many come first
 _WARM_UP_ROUNDS = (25, 50, 100, 200)
 _GOOD_FIT = 0.65  # acceptance at which warm-up has nothing left to learn
+_CLOSE_FIT = 0.8  # and at which later draws have nothing to teach either
 _BLOCK_ACCEPTANCE = 0.5
 _MOST_STEPS = 64
 
@@ -42,6 +43,7 @@ class _Chain:
             log_scales=np.empty((2, scales)),
             factor=np.empty((2, system.pattern.start[-1])),
             centre=np.empty((2, size)),
+            directions=np.empty((2, *system.stretch.pulls.shape)),
             effects=np.empty((2, size)),
             force=np.empty((2, size)),
             scale_weight=np.zeros(2),
@@ -50,7 +52,7 @@ class _Chain:
             slot=np.zeros(1, np.int64),
             tally=np.zeros(5),
         )
-        self.history: list[Floats] = []  # log scales in this round of warm-up
+        self.history: list[Floats] = []  # of the log scales
         for _ in range(50):
             if np.isfinite(self._settle()):
                 break
@@ -63,13 +65,13 @@ class _Chain:
         return moves.settle(system, self._likelihood, self._proposal, self.state, slot)
 
     def retune(self, proposal: Proposal, tuning: Tuning) -> None:
-        self._proposal, self.tuning, self.history = proposal, tuning, []
+        self._proposal, self.tuning = proposal, tuning
         slot = self.state.slot[0]
         self.state.whitened_scales[slot] = proposal.whiten(self.state.log_scales[slot])
         self.state.tally[:] = 0
         self._settle()
 
-    def _iterate(self, count: int) -> tuple[Floats, Floats]:
+    def _iterate(self, count: int) -> Floats:
         log_scales = np.empty((count, self.state.log_scales.shape[1]))
         latent = np.empty((count, len(self.state.whitened)))
         moves.iterate(
@@ -82,20 +84,20 @@ class _Chain:
             log_scales,
             latent,
         )
-        return log_scales, latent
+        self.history.append(log_scales)
+        return latent
 
     def warm_up(self, count: int) -> None:
-        self.history.append(self._iterate(count)[0])
+        self._iterate(count)
 
     def advance(self, count: int) -> Batch:
         self.state.tally[:] = 0
-        log_scales, latent = self._iterate(count)
-        latent = latent.take(self._approximation.position, axis=1)
+        latent = self._iterate(count).take(self._approximation.position, axis=1)
         effects, own = np.hsplit(latent, [latent.shape[1] - len(self._approximation.system.own)])
         if self._likelihood is not None:
             own = self._likelihood.reported(own)
         return Batch(
-            parameters=self._summarise(effects, own, np.exp(log_scales)),
+            parameters=self._summarise(effects, own, np.exp(self.history[-1])),
             effects=np.hstack([effects, own], dtype=np.float32),
             divergences=int(self.state.tally[moves.DIVERGENCES]),
         )
@@ -109,15 +111,27 @@ def sample(
         approximation = Approximation(model)
         proposal = first_proposal(approximation)
         chains = [_Chain(approximation, summarise, proposal, rng) for rng in runner.generators]
-        _warm_up(runner, chains, proposal)
+        exact = _warm_up(runner, chains, proposal)
+
+        def learn() -> None:
+            refitted = _refitted(proposal, chains)
+            for chain in chains:
+                chain.retune(refitted, chain.tuning)
+
         entries = int(approximation.system.pattern.start[-1])
         entries += 0 if approximation.density is None else model.design.nnz
-        return runner.sample(chains, draws or _FIRST_DRAWS // (1 + (entries > _COSTLY)))
+        draws = draws or _FIRST_DRAWS // (1 + (entries > _COSTLY))
+        return runner.sample(chains, draws, learn=None if exact else learn)
 
 
-def _warm_up(runner: Runner, chains: Sequence[_Chain], proposal: Proposal) -> None:
-    """Stop as soon as both moves work well; otherwise learn from the draws of all chains."""
-    scales, tuning = len(proposal.knots), chains[0].tuning
+def _refitted(first: Proposal, chains: Sequence[_Chain]) -> Proposal:
+    history = np.stack([np.concatenate(chain.history) for chain in chains])
+    return first.refitted(history[:, min(history.shape[1] // 4, _WARM_UP_ROUNDS[0]) :])
+
+
+def _warm_up(runner: Runner, chains: Sequence[_Chain], first: Proposal) -> bool:
+    """Learn from all chains until both moves work well. True if the first proposal did already."""
+    scales, tuning, proposal = len(first.knots), chains[0].tuning, first
     for length in _WARM_UP_ROUNDS:
         runner.warm_up([chain.warm_up for chain in chains], length)
         tally = np.sum([chain.state.tally for chain in chains], axis=0) + 1e-9
@@ -126,14 +140,13 @@ def _warm_up(runner: Runner, chains: Sequence[_Chain], proposal: Proposal) -> No
         scales_fit = scale_rate > _GOOD_FIT and tuning.blocks == 1
         effects_fit = effect_rate > 0.8 and tally[moves.DIVERGENCES] < 1
         if scales_fit and effects_fit:
-            return
+            break
         before = tuning
         if not effects_fit:
             growth = 1.4 if effect_rate > 0.4 else 2.5
             tuning = tuning._replace(steps=min(math.ceil(growth * tuning.steps), _MOST_STEPS))
         if not scales_fit:
-            history = np.stack([np.concatenate(chain.history) for chain in chains])
-            proposal = proposal.refitted(history)
+            proposal = _refitted(first, chains)
             # The variance of the log weights grows in proportion to the size of a block.
             misfit = ndtri(np.clip(scale_rate, 0.02, 0.98) / 2) / ndtri(_BLOCK_ACCEPTANCE / 2)
             blocks = int(np.clip(round(tuning.blocks * min(misfit**2, 3)), 1, scales))
@@ -141,4 +154,5 @@ def _warm_up(runner: Runner, chains: Sequence[_Chain], proposal: Proposal) -> No
         for chain in chains:
             chain.retune(proposal, tuning)
         if tuning == before and scale_rate > 0.4:
-            return
+            break
+    return proposal is first and scale_rate > _CLOSE_FIT
