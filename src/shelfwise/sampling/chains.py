@@ -150,7 +150,7 @@ class Runner:
             convergence = assess(parameters if watched is None else parameters @ watched)
             if convergence.converged or draws >= MOST_DRAWS:
                 break
-            growth = np.clip(1.2 * MIN_ESS / max(convergence.least_ess, 1), 1.25, 3)
+            growth = np.clip(1.2 * MIN_ESS / max(convergence.least_ess, 1), 1.25, 1.6)
             draws = min(math.ceil(draws * growth), MOST_DRAWS)
             for trace in traces:
                 trace.make_room(draws)

@@ -242,8 +242,8 @@ def test_the_marginal_density_and_its_slope():
 
 
 def test_the_force_is_the_slope_of_the_remainder():
-    model = ordinal_model(sds=(0.7, 0.2))
-    system, log_scales = Approximation(model).system, np.log([0.5, 0.3])
+    fitted = Approximation(ordinal_model(sds=(0.7, 0.2)))
+    system, log_scales = fitted.system, np.log([0.5, 0.3])
     size = len(system.pattern.start) - 1
     factor, (centre, effects, force) = np.empty(system.pattern.start[-1]), np.empty((3, size))
     condition(system, log_scales, factor, centre)
@@ -254,7 +254,7 @@ def test_the_force_is_the_slope_of_the_remainder():
 
     def value(whitened):
         unwhiten(system, whitening, whitened, effects)
-        return remainder(system, model.outcome, log_scales, whitening, whitened, effects, force)
+        return remainder(system, fitted.density, log_scales, whitening, whitened, effects, force)
 
     point = np.random.default_rng(0).standard_normal(size)
     numeric = finite_differences(value, point)

@@ -8,6 +8,7 @@ from scipy import sparse
 from shelfwise.arrays import Floats
 from shelfwise.sampling.latent.conditional import add_prior, precisions_of
 from shelfwise.sampling.latent.cut import pieces_of
+from shelfwise.sampling.latent.design import RowStrips, like_rows_together
 from shelfwise.sampling.latent.gaussian import CollapsedScaleError, Gaussian, Moments
 from shelfwise.sampling.latent.model import (
     Density,
@@ -42,16 +43,20 @@ class Approximation(Gaussian):
             self.density = Squares(model.outcome.values) if self.sides > 1 else None
             self._fit_normal(model.outcome)
         else:
-            own_design = model.outcome.own_design()
-            design = sparse.hstack([model.design, own_design], "csr")
-            linked = model.outcome.linked_parts() if isinstance(model.outcome, LinkedParts) else []
+            rows = np.arange(model.design.shape[0]).reshape(self._parts, -1)
+            order = like_rows_together(model.design[rows[0]])
+            self.density = self.outcome = likelihood = model.outcome.reordered(order)
+            design = model.design[rows[:, order].ravel()]
+            design = sparse.hstack([design, likelihood.own_design()], "csr")
+            linked = likelihood.linked_parts() if isinstance(likelihood, LinkedParts) else []
             self._pairs = np.array(linked, int).reshape(-1, 2)
             # The rows of the design that hold the first part of each pair, and the second.
-            self._ends = np.arange(design.shape[0]).reshape(self._parts, -1)[self._pairs.T]
+            self._ends = rows[self._pairs.T]
             first, second = (abs(design[end.ravel()]) for end in self._ends)
             super().__init__(design, model.prior, most_dense(model), first + second)
-            self.density = model.outcome
-            self._fit_other(model.outcome)
+            self._fit_other(likelihood)
+        if self.density is not None:
+            self.system = self.system._replace(design=RowStrips.of(self.design))
         if whole := self.recentre(self.log_scales):
             self.system = self.system._replace(stretch=whole.stretch())
 

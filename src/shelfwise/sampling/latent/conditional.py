@@ -7,9 +7,10 @@ import numpy as np
 from shelfwise.arrays import Floats, Ints
 from shelfwise.sampling.compiled import kernel
 from shelfwise.sampling.latent.cholesky import factorise, solve_lower, solve_upper
+from shelfwise.sampling.latent.design import RowStrips, add_transposed, multiply
 from shelfwise.sampling.latent.model import Density, log_density
 from shelfwise.sampling.latent.pattern import Pattern
-from shelfwise.sampling.latent.rows import SparseRows, add_transposed, multiply
+from shelfwise.sampling.latent.strips import STRIP
 
 
 class PriorTerms(NamedTuple):
@@ -57,7 +58,7 @@ class System(NamedTuple):
     pattern: Pattern
     prior: PriorTerms
     data: DataTerms
-    design: SparseRows
+    design: RowStrips  # without rows, where the Gaussian is exact
     own: Ints  # where the likelihood's own parameters are
     stretch: Stretch
 
@@ -172,11 +173,12 @@ def remainder(
 ) -> float:
     """The exact log density less the standard normal's, and as `force` its slope in `whitened`."""
     predictor = multiply(system.design, effects)
-    slope = np.empty(len(predictor))
+    slope = np.empty(len(predictor) + STRIP)
+    slope[-STRIP:] = 0
     own, own_slope = np.empty(len(system.own)), np.empty(len(system.own))
     for index in range(len(own)):
         own[index] = effects[system.own[index]]
-    value = log_density(likelihood, predictor, own, slope, own_slope)
+    value = log_density(likelihood, predictor, own, slope[:-STRIP], own_slope)
 
     force[:] = 0
     for index in range(len(own)):

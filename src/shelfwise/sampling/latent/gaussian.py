@@ -10,6 +10,7 @@ from shelfwise.sampling.latent.cholesky import solve_upper
 from shelfwise.sampling.latent.conditional import DataTerms, PriorTerms, Stretch, System, condition
 from shelfwise.sampling.latent.crowding import sides_of
 from shelfwise.sampling.latent.cut import CutLinks, WholePrecision, pieces_of, within
+from shelfwise.sampling.latent.design import RowStrips
 from shelfwise.sampling.latent.inverse import selected_inverse
 from shelfwise.sampling.latent.model import FIXED, GaussianPrior
 from shelfwise.sampling.latent.pattern import Pattern, analyse, entries_of
@@ -61,7 +62,7 @@ class Gaussian:
             pattern=pattern,
             prior=_prior_terms(prior, contrasts[:, self.order], self.order, pattern),
             data=DataTerms(np.empty(0), np.empty(0), 0.0, 0),
-            design=SparseRows.of(self.design),
+            design=RowStrips.of(self.design[:0]),
             own=self.position[effects:].astype(np.uint32),
             stretch=Stretch(np.empty((0, size)), np.empty(0)),
         )

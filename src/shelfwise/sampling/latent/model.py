@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 from numba.extending import overload
@@ -62,6 +62,8 @@ class Likelihood(Density, Protocol):
 
     def own_design(self) -> sparse.csr_array:
         """How its own parameters add to the predictor, if any do."""
+
+    def reordered(self, rows: Ints) -> Self: ...
 
     def start(self) -> Floats:
         """A first guess at its own parameters."""

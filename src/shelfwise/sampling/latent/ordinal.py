@@ -75,6 +75,9 @@ class OrdinalOutcome(NamedTuple):
         parts = np.arange(len(self.own_in_parts)).repeat(self.counts.shape[1])
         return sparse.csr_array(self.own_in_parts)[parts]
 
+    def reordered(self, rows: Ints) -> Self:
+        return self._replace(counts=self.counts.take(rows, axis=1), items=self.items[rows])
+
     def linked_parts(self) -> list[tuple[int, int]]:
         return list(combinations(range(len(self.own_in_parts)), 2))
 

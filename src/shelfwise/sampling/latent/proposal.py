@@ -16,15 +16,16 @@ from shelfwise.sampling.latent.approximation import Approximation
 
 _SPACING = 0.5
 _SCORES = np.arange(-12, 13) * _SPACING  # the normal scores at which each curve has a knot
-_MEASURED = ndtr(_SCORES[7:-7])  # knots beyond ±2.5 are extrapolated
+_INNER = _SCORES[7:-7]  # knots beyond ±2.5 are extrapolated
+_FAR = 1_000  # knots
+_TELLING_DRAWS = 100  # in half a chain
 _TAIL_GROWTH = 1.4 ** np.arange(1, 8)  # too heavy a tail wastes a little; too light a one sticks
 
 
 class Proposal(NamedTuple):
-    """A standard normal point has scores `shift + mixing @ point`, and the knots map those."""
+    """A standard normal point has scores `mixing @ point`, and the knots map those."""
 
     knots: Floats  # scale, normal score
-    shift: Floats
     mixing: Floats  # symmetric, so that each coordinate mostly moves one scale
 
     @classmethod
@@ -33,14 +34,14 @@ class Proposal(NamedTuple):
         lower = quantiles[:, :1] - steps[:, :1] * np.cumsum(_TAIL_GROWTH)[::-1]
         upper = quantiles[:, -1:] + steps[:, -1:] * np.cumsum(_TAIL_GROWTH)
         knots = np.ascontiguousarray(np.hstack([lower, quantiles, upper]))
-        return cls(knots, np.zeros(len(knots)), _root(correlation))
+        return cls(knots, _root(correlation))
 
     def whiten(self, log_scales: Floats) -> Floats:
         """The points that give these log scales, which are on the last axis."""
         scores = np.empty_like(log_scales)
         for scale, knots in enumerate(self.knots):
             scores[..., scale] = np.interp(log_scales[..., scale], knots, _SCORES)
-        return (scores - self.shift) @ np.linalg.inv(self.mixing)
+        return scores @ np.linalg.inv(self.mixing)
 
     def refitted(self, log_scales: Floats) -> "Proposal":
         """Move towards draws (chain, draw, scale), as far as the chains' halves agree on them."""
@@ -53,7 +54,23 @@ class Proposal(NamedTuple):
         # A scale that was off centre also has the tails in which a chain would stick.
         np.fill_diagonal(excess, _agreed(excesses.diagonal(0, 1, 2)) + mean**2)
         spread = self.mixing @ _root(identity + excess, least=0.3)
-        return Proposal(self.knots, self.shift + self.mixing @ mean, _root(spread @ spread.T))
+        sds = np.linalg.norm(spread, axis=1, keepdims=True)
+
+        # A tail that is too light is lengthened on slight evidence, and none is shortened.
+        scores = (points @ self.mixing).reshape(-1, len(sds)).T / sds
+        beyond = np.quantile(scores, ndtr([-2, 2]), axis=1).T * [-1, 1] - 2
+        beyond = np.clip(beyond, 0, 1) * min(half / _TELLING_DRAWS, 1)
+        bent = _INNER + beyond @ [np.minimum(_INNER + 1, 0), np.maximum(_INNER - 1, 0)]
+        wanted = np.clip(self.mixing @ mean, -3, 3)[:, None] + sds * bent
+        quantiles = [_curve(knots)(at) for knots, at in zip(self.knots, wanted, strict=True)]
+        return Proposal.of(np.array(quantiles), (spread / sds) @ (spread / sds).T)
+
+
+def _curve(knots: Floats) -> Callable[[Floats], Floats]:
+    """From scores to log scales, and on in a straight line past the last knots."""
+    ends = knots[[0, -1]] + _FAR * (knots[[0, -1]] - knots[[1, -2]])
+    reach = _SCORES[-1] + _FAR * _SPACING
+    return lambda at: np.interp(at, [-reach, *_SCORES, reach], np.insert(ends, 1, knots))
 
 
 def _agreed(estimates: Floats) -> Floats:
@@ -87,7 +104,7 @@ def first_proposal(approximation: Approximation) -> Proposal:
             lambda sds: max(approximation.log_marginal(mode + sds * path) for path in paths) - peak
         )
 
-    table = np.reshape([quantiles(scale) for scale in range(len(mode))], (-1, len(_MEASURED)))
+    table = np.reshape([quantiles(scale) for scale in range(len(mode))], (-1, len(_INNER)))
     return Proposal.of(table, covariance / np.outer(sds, sds))
 
 
@@ -104,7 +121,7 @@ def _profile_quantiles(log_density: Callable[[float], float]) -> Floats:
     middles = (edges[1:] + edges[:-1]) / 2
     between = np.interp(middles, nodes, heights + nodes**2 / 2) - middles**2 / 2
     cumulative = np.cumsum([0, *np.exp(between - between.max())])
-    return np.interp(_MEASURED, cumulative / cumulative[-1], edges)
+    return np.interp(ndtr(_INNER), cumulative / cumulative[-1], edges)
 
 
 @kernel
@@ -112,7 +129,7 @@ def place(proposal: Proposal, whitened: Floats, log_scales: Floats) -> float:
     """Fill in the log scales for a point, and return the proposal's log density there."""
     log_density, last = 0.0, len(_SCORES) - 2
     for scale in range(len(whitened)):
-        score = proposal.shift[scale]
+        score = 0.0
         for other in range(len(whitened)):
             score += proposal.mixing[scale, other] * whitened[other]
         along = (score - _SCORES[0]) / _SPACING

@@ -26,27 +26,6 @@ class SparseRows(NamedTuple):
 
 
 @kernel
-def multiply(design: SparseRows, effects: Floats) -> Floats:
-    start, columns, weights = design
-    predictor = np.empty(len(start) - 1)
-    for row in range(len(predictor)):
-        total = 0.0
-        for entry in range(start[row], start[row + 1]):
-            total += weights[entry] * effects[columns[entry]]
-        predictor[row] = total
-    return predictor
-
-
-@kernel
-def add_transposed(design: SparseRows, by_row: Floats, by_effect: Floats) -> None:
-    start, columns, weights = design
-    for row in range(len(by_row)):
-        value = by_row[row]
-        for entry in range(start[row], start[row + 1]):
-            by_effect[columns[entry]] += weights[entry] * value
-
-
-@kernel
 def cross_product(pattern: Pattern, design: SparseRows, row_weights: Floats) -> Floats:
     start, columns, weights = design
     product, place = np.zeros(pattern.start[-1]), np.empty(pattern.tallest, np.uint32)

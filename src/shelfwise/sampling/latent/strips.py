@@ -27,22 +27,25 @@ def pointer(_: Any, array: Any, at: Any) -> Any:
     return types.CPointer(array.dtype)(array, types.intp), build
 
 
-def _address(builder: Any, start: Any, at: Any) -> Any:
-    return builder.bitcast(builder.gep(start, [at]), _strip.llvm.as_pointer())
+def _address(builder: Any, element: Any, start: Any, at: Any) -> Any:
+    return builder.bitcast(builder.gep(start, [at]), VectorType(element, STRIP).llvm.as_pointer())
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def load(_: Any, start: Any, at: Any) -> Any:
-    def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        return builder.load(_address(builder, *arguments), align=8)
+    """From float32s or float64s."""
 
-    return _strip(types.CPointer(types.float64), types.intp), build
+    def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        strip = builder.load(_address(builder, start.dtype, *arguments), align=4)
+        return builder.fpext(strip, _strip.llvm)
+
+    return _strip(start, types.intp), build
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def store(_: Any, start: Any, at: Any, strip: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _address(builder, *arguments[:2]), align=8)
+        builder.store(arguments[2], _address(builder, types.float64, *arguments[:2]), align=8)
         return context.get_dummy_value()
 
     return types.none(types.CPointer(types.float64), types.intp, _strip), build

@@ -5,13 +5,13 @@ parameters are the log of the typical scale and log(degrees of freedom − 4).
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 from scipy.special import polygamma
 
-from shelfwise.arrays import Floats
+from shelfwise.arrays import Floats, Ints
 from shelfwise.sampling.compiled import inlined, kernel
 from shelfwise.sampling.latent.model import Expansion
 from shelfwise.sampling.vector_math import exp64, log64
@@ -45,6 +45,9 @@ class StudentOutcome(NamedTuple):
 
     def own_design(self) -> sparse.csr_array:
         return sparse.csr_array((2 * len(self.values), 2))
+
+    def reordered(self, rows: Ints) -> Self:
+        return self._replace(values=self.values[rows])
 
     def start(self) -> Floats:
         return np.array([np.log(self.values.std()), _TAIL_MEAN])
