@@ -19,7 +19,7 @@ from shelfwise.sampling.choice import density, likelihood
 from shelfwise.sampling.choice.lanes import LANES, as_lanes, zeros
 from shelfwise.sampling.choice.population import Prior, dimensions
 from shelfwise.sampling.choice.sites import SiteAverage
-from shelfwise.sampling.latent import cholesky, conditional, rows
+from shelfwise.sampling.latent import cholesky, conditional, design
 from shelfwise.sampling.latent.approximation import Approximation
 
 SHAPES = (500, 8, 10), (1000, 25, 30), (20_000, 25, 30)
@@ -128,24 +128,30 @@ def latent_distances(case: str) -> list[dict]:
             CASES[case].fit()
         fitted = Approximation(sampler.call_args.args[0])
     system, scales = fitted.system, fitted.log_scales
-    effects, factor = fitted.moments(scales).mean, np.empty(len(system.pattern.rows))
+    effects, factor = fitted.moments(scales).mean, np.empty(system.pattern.start[-1])
     predictor, spare = fitted.design @ effects, np.zeros_like(effects)
     own, entries = effects[system.own], fitted.design.nnz
+    first, panel = system.pattern.first, system.pattern.panel_of
+    lengths = np.diff(system.pattern.row_start)[panel] - (np.arange(len(panel)) - first[panel])
     counts = getattr(fitted.outcome, "counts", None)
     # An exp or a log takes about 20 operations: a t has 3, and a logit 3 and 2 for each cutpoint.
     cells, a_cell = (len(predictor) // 2, 90) if counts is None else (counts[1:].size, 110)
     kernels = {
         "factorisation": (
             (conditional.condition, system, scales, factor, spare),
-            np.sum(np.diff(system.pattern.start).astype(float) ** 2) / 2,
-            20 * len(factor),
+            np.sum(lengths**2.0) / 2,
+            16 * len(factor),
         ),
         "triangular solve": (
             (lambda: cholesky.solve_upper(system.pattern, factor, effects.copy()),),
-            len(factor),
-            12 * len(factor),
+            lengths.sum(),
+            8 * len(factor),
         ),
-        "design product": ((rows.multiply, system.design, effects), entries, 12 * entries),
+        "design product": (
+            (design.multiply, system.design, effects),
+            entries,
+            system.design.weights.nbytes,
+        ),
         "likelihood": (
             (fitted.density.log_density, predictor, own, predictor.copy(), own.copy()),
             cells * a_cell,

@@ -85,7 +85,10 @@ class _Trace:
     def make_room(self, draws: int) -> None:
         """Plan for `draws` in all. The draws kept so far are thinned, in place, to their share."""
         rows = min(len(self._effects), draws)
-        staying = _spaced(min(rows * self.length // draws, len(self.kept)), len(self.kept))
+        count = min(rows * self.length // draws, len(self.kept))
+        nearest = np.searchsorted((self.kept[1:] + self.kept[:-1]) / 2, _spaced(count, self.length))
+        skipped = np.maximum.accumulate(nearest - np.arange(count))  # so that none is taken twice
+        staying = np.arange(count) + np.minimum(skipped, len(self.kept) - count)
         for row, source in enumerate(staying):
             self._effects[row] = self._effects[source]
         coming = self.length + _spaced(rows - len(staying), draws - self.length)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba.core import types
+from numba.core import cgutils, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 _ARITHMETIC = {
@@ -33,6 +33,15 @@ class VectorType(types.Type):
 
 
 register_model(VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.llvm))
+
+
+def emit_prefetch(builder: Any, address: Any, offset: int = 0) -> None:
+    """Start to fetch the cache line `offset` bytes on. No address is an error."""
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    line = builder.gep(builder.bitcast(address, cgutils.voidptr_t), [cgutils.int32_t(offset)])
+    read_and_keep = [cgutils.int32_t(flag) for flag in (0, 2, 1)]
+    builder.call(fetch, [line, *read_and_keep])
 
 
 def with_arithmetic(vector: VectorType) -> VectorType:

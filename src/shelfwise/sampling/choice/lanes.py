@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 
 from shelfwise.arrays import Floats
 from shelfwise.sampling.compiled import inlined
-from shelfwise.sampling.vectors import VectorType, operation, with_arithmetic
+from shelfwise.sampling.vectors import VectorType, emit_prefetch, operation, with_arithmetic
 
 LANES = 32  # a power of two, or LLVM pads the vectors; wider than a register, to hide latency
 _ALIGNMENT = 64  # bytes: a load that straddles two cache lines costs double
@@ -73,12 +73,8 @@ def prefetch(_: Any, row: Any, index: Any) -> Any:
 
     def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         data = context.make_array(row)(context, builder, arguments[0]).data
-        start = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        read_and_keep = [cgutils.int32_t(flag) for flag in (0, 2, 1)]
         for offset in range(0, 4 * LANES, _ALIGNMENT):
-            builder.call(fetch, [builder.gep(start, [cgutils.int32_t(offset)]), *read_and_keep])
+            emit_prefetch(builder, builder.gep(data, [arguments[1]]), offset)
         return context.get_dummy_value()
 
     return types.none(row, types.intp), build

@@ -10,7 +10,16 @@ import numpy as np
 from shelfwise.arrays import Floats
 from shelfwise.sampling.compiled import borrowing, inlined, kernel
 from shelfwise.sampling.latent.pattern import Pattern
-from shelfwise.sampling.latent.strips import STRIP, filled, load, pointer, store, total
+from shelfwise.sampling.latent.strips import (
+    AHEAD,
+    STRIP,
+    filled,
+    load,
+    pointer,
+    prefetch,
+    store,
+    total,
+)
 from shelfwise.sampling.vector_math import log64
 
 
@@ -132,6 +141,8 @@ def _solve_upper(pattern: Pattern, factor: Floats, vector: Floats, room: Floats)
         first, width, top, count, height = shape_of(pattern, panel)
         entries, own = pointer(factor, pointer(pattern.start, first)[0]), pointer(vector, first)
         rows, last = pointer(pattern.rows, top), (width - 1) & -STRIP
+        for at in range(width * height - AHEAD, -AHEAD, -STRIP):  # the processor foresees no zigzag
+            prefetch(entries, at)
         store(work, last, filled(0))
         store(work, height - STRIP, filled(0))
         for row in range(width, count):

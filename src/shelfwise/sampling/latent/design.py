@@ -7,7 +7,16 @@ from scipy import sparse
 
 from shelfwise.arrays import Floats, Ints
 from shelfwise.sampling.compiled import kernel
-from shelfwise.sampling.latent.strips import STRIP, filled, load, pointer, store, total
+from shelfwise.sampling.latent.strips import (
+    AHEAD,
+    STRIP,
+    filled,
+    load,
+    pointer,
+    prefetch,
+    store,
+    total,
+)
 
 _KEYS = 6  # columns of a row that decide its place
 
@@ -44,6 +53,7 @@ def multiply(design: RowStrips, effects: Floats) -> Floats:
     for strip in range(len(start) - 1):
         sums = filled(0)
         for entry in range(start[strip], start[strip + 1]):
+            prefetch(weights, STRIP * np.int64(entry) + AHEAD)
             sums += load(weights, STRIP * np.int64(entry)) * effects[columns[entry]]
         store(pointer(predictor, 0), STRIP * strip, sums)
     return predictor[: design.rows]
@@ -56,4 +66,5 @@ def add_transposed(design: RowStrips, by_row: Floats, by_effect: Floats) -> None
     for strip in range(len(start) - 1):
         values = load(pointer(by_row, 0), STRIP * strip)
         for entry in range(start[strip], start[strip + 1]):
+            prefetch(weights, STRIP * np.int64(entry) + AHEAD)
             by_effect[columns[entry]] += total(load(weights, STRIP * np.int64(entry)) * values)

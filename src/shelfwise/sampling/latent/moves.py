@@ -1,6 +1,6 @@
 """The Markov chain: scales move with the whitened effects held still, then the effects move."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -27,7 +27,22 @@ SCALE_TRIES, SCALE_MOVES, EFFECT_TRIES, EFFECT_MOVES, DIVERGENCES = range(5)
 class Tuning(NamedTuple):
     blocks: int  # that the scales move in
     local_share: float  # of moves that are short, for where the approximations fit badly
-    steps: int  # of the effects' trajectory
+    turns: Floats  # the shares of the effects' trajectory that its steps take
+    kicks: Floats  # and the weights of the points between and around them
+
+    def with_steps(self, steps: int) -> Self:
+        """Kicks sum the remainder along the way, and Gauss–Lobatto points do that best.
+
+        See Laskar and Robutel (2001). Their longest step is less stable, so they are evened out.
+        """
+        legendre = np.polynomial.Legendre.basis(steps)
+        points = np.array([-1, *np.sort(legendre.deriv().roots().real), 1])
+        weights = 1 / (steps * (steps + 1) * legendre(points) ** 2)
+        even, evenness = np.array([0.5, *np.ones(steps - 1), 0.5]), 0.5 if steps < 4 else 0.25
+        return self._replace(
+            turns=(1 - evenness) * np.diff(points) / 2 + evenness / steps,
+            kicks=(1 - evenness) * weights + evenness * even / steps,
+        )
 
 
 class State(NamedTuple):
@@ -123,18 +138,18 @@ def _move_effects(
     """Split HMC (Shahbaba et al. 2014): turn the Gaussian part exactly, and kick with the rest."""
     here, size = state.slot[0], len(state.whitened)
     local = rng.random() < tuning.local_share / 2
-    step = _TURN / tuning.steps * (20.0 ** -rng.random() if local else 0.9 + 0.2 * rng.random())
-    cos, sin = np.cos(step), np.sin(step)
+    turn = _TURN * (20.0 ** -rng.random() if local else 0.9 + 0.2 * rng.random())
     position, momentum = state.whitened.copy(), np.empty(size)
     effects, force = state.effects[1 - here], state.force[1 - here]
-    change = -state.remainder[here]
+    change, kick = -state.remainder[here], turn * tuning.kicks[0]
     for effect in range(size):
         noise = rng.standard_normal()
         change += (position[effect] ** 2 + noise**2) / 2
-        momentum[effect] = noise + step / 2 * state.force[here, effect]
+        momentum[effect] = noise + kick * state.force[here, effect]
 
     value, whitening = 0.0, _whitening(state, here)
-    for count in range(tuning.steps):
+    for step in range(len(tuning.turns)):
+        cos, sin = np.cos(turn * tuning.turns[step]), np.sin(turn * tuning.turns[step])
         for effect in range(size):
             at, towards = position[effect], momentum[effect]
             position[effect], momentum[effect] = cos * at + sin * towards, cos * towards - sin * at
@@ -142,7 +157,7 @@ def _move_effects(
         value = remainder(
             system, likelihood, state.log_scales[here], whitening, position, effects, force
         )
-        kick = step / 2 if count == tuning.steps - 1 else step
+        kick = turn * tuning.kicks[step + 1]
         for effect in range(size):
             momentum[effect] += kick * force[effect]
 

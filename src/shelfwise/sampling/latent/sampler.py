@@ -1,6 +1,5 @@
 """Set up, warm up and run the chains of a latent-Gaussian model."""
 
-import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -23,7 +22,9 @@ _WARM_UP_ROUNDS = (25, 50, 100, 200)
 _GOOD_FIT = 0.65  # acceptance at which warm-up has nothing left to learn
 _CLOSE_FIT = 0.8  # and at which later draws have nothing to teach either
 _BLOCK_ACCEPTANCE = 0.5
+_EFFECT_ACCEPTANCE = 0.87
 _MOST_STEPS = 64
+_FIRST_TUNING = Tuning(1, 0.05, np.empty(0), np.empty(0)).with_steps(2)
 
 
 class _Chain:
@@ -36,7 +37,7 @@ class _Chain:
     ) -> None:
         self._approximation, self._summarise, self._rng = approximation, summarise, rng
         self._likelihood, system = approximation.density, approximation.system
-        self._proposal, self.tuning = proposal, Tuning(blocks=1, local_share=0.05, steps=2)
+        self._proposal, self.tuning = proposal, _FIRST_TUNING
         scales, size = len(approximation.log_scales), len(approximation.position)
         self.state = State(
             whitened_scales=1.3 * rng.standard_normal((2, scales)),
@@ -129,6 +130,11 @@ def _refitted(first: Proposal, chains: Sequence[_Chain]) -> Proposal:
     return first.refitted(history[:, min(history.shape[1] // 4, _WARM_UP_ROUNDS[0]) :])
 
 
+def _misfit(acceptance: float, aim: float) -> float:
+    """The sd of the log Metropolis ratio, over the sd that would meet the aim."""
+    return float(ndtri(np.clip(acceptance, 0.01, 0.98) / 2) / ndtri(aim / 2))
+
+
 def _warm_up(runner: Runner, chains: Sequence[_Chain], first: Proposal) -> bool:
     """Learn from all chains until both moves work well. True if the first proposal did already."""
     scales, tuning, proposal = len(first.knots), chains[0].tuning, first
@@ -141,18 +147,20 @@ def _warm_up(runner: Runner, chains: Sequence[_Chain], first: Proposal) -> bool:
         effects_fit = effect_rate > 0.8 and tally[moves.DIVERGENCES] < 1
         if scales_fit and effects_fit:
             break
-        before = tuning
+        before = tuning.blocks, tuning.local_share
         if not effects_fit:
-            growth = 1.4 if effect_rate > 0.4 else 2.5
-            tuning = tuning._replace(steps=min(math.ceil(growth * tuning.steps), _MOST_STEPS))
+            # The error in energy falls about as the cube of the steps. A divergence calls for more.
+            growth = _misfit(effect_rate, _EFFECT_ACCEPTANCE) ** (1 / 3)
+            growth = max(growth, 1.5 if tally[moves.DIVERGENCES] >= 1 else 1.26)
+            tuning = tuning.with_steps(min(round(growth * len(tuning.turns)), _MOST_STEPS))
         if not scales_fit:
             proposal = _refitted(first, chains)
             # The variance of the log weights grows in proportion to the size of a block.
-            misfit = ndtri(np.clip(scale_rate, 0.02, 0.98) / 2) / ndtri(_BLOCK_ACCEPTANCE / 2)
+            misfit = _misfit(scale_rate, _BLOCK_ACCEPTANCE)
             blocks = int(np.clip(round(tuning.blocks * min(misfit**2, 3)), 1, scales))
             tuning = tuning._replace(blocks=blocks, local_share=0.1 if scale_rate > 0.3 else 0.5)
         for chain in chains:
             chain.retune(proposal, tuning)
-        if tuning == before and scale_rate > 0.4:
+        if effects_fit and before == (tuning.blocks, tuning.local_share) and scale_rate > 0.4:
             break
     return proposal is first and scale_rate > _CLOSE_FIT

@@ -4,11 +4,13 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.types.misc import CPointer
 from numba.extending import intrinsic
 
-from shelfwise.sampling.vectors import VectorType, operation, with_arithmetic
+from shelfwise.sampling.vectors import VectorType, emit_prefetch, operation, with_arithmetic
 
 STRIP = 8
+AHEAD = 1024  # numbers by which a prefetch leads
 _strip = with_arithmetic(VectorType(types.float64, STRIP))
 
 filled = operation(_strip, 1, lambda _, value: value)
@@ -24,7 +26,16 @@ def pointer(_: Any, array: Any, at: Any) -> Any:
         data = context.make_array(array)(context, builder, arguments[0]).data
         return builder.gep(data, [arguments[1]])
 
-    return types.CPointer(array.dtype)(array, types.intp), build
+    return CPointer(array.dtype)(array, types.intp), build
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: Any, start: Any, at: Any) -> Any:
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        emit_prefetch(builder, builder.gep(arguments[0], [arguments[1]]))
+        return context.get_dummy_value()
+
+    return types.none(start, types.intp), build
 
 
 def _address(builder: Any, element: Any, start: Any, at: Any) -> Any:
@@ -48,7 +59,7 @@ def store(_: Any, start: Any, at: Any, strip: Any) -> Any:
         builder.store(arguments[2], _address(builder, types.float64, *arguments[:2]), align=8)
         return context.get_dummy_value()
 
-    return types.none(types.CPointer(types.float64), types.intp, _strip), build
+    return types.none(CPointer(types.float64), types.intp, _strip), build
 
 
 @intrinsic  # type: ignore[untyped-decorator]
