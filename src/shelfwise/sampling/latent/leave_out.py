@@ -31,8 +31,9 @@ class ItemsLeftOut:
         members = sparse.csr_array((np.ones(len(items)), (items, np.arange(len(items)))))[wanted]
         touched = members @ abs(design)
         self._gaussian = Gaussian(design, prior, _MOST_DENSE, touched)
-        touched = touched[:, self._gaussian.order]
-        touched.sort_indices()
+        by_side = np.argsort(self._gaussian.side, kind="stable")
+        touched = touched[:, self._gaussian.order[by_side]].sorted_indices()
+        touched.indices = by_side[touched.indices]
         self._members, self._touched = SparseRows.of(members), SparseRows.of(touched)
         self._parts, self._weights = parts[self._gaussian.order].astype(np.uint32), np.empty(0)
 
@@ -87,12 +88,15 @@ def _downdate(
     for item in range(len(touched.start) - 1):
         effects = touched.columns[touched.start[item] : touched.start[item + 1]]
         rows, size = members.columns[members.start[item] : members.start[item + 1]], len(effects)
+        first = end = 0  # of the effects on one side, which alone are linked
         for one in range(size):
             place[effects[one]], local_mean[one] = one, mean[effects[one]]
-            column = locate(pattern, effects, 0, one, size, in_column)
+            first = one if one == end else first
+            while end < size and side[effects[end]] == side[effects[one]]:
+                end += 1
+            column = locate(pattern, effects, first, one, end, in_column)
             for other in range(one, size):
-                linked = side[effects[one]] == side[effects[other]]
-                shared = covariance[column + in_column[other]] if linked else 0.0
+                shared = covariance[column + in_column[other - first]] if other < end else 0.0
                 local[one, other] = local[other, one] = shared
         # A lone row's removal only magnifies what it moves, which spares the first pass.
         for turn in range(int(len(rows) == 1), 2):

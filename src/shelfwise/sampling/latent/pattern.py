@@ -54,11 +54,15 @@ def analyse(structure: sparse.sparray) -> tuple[Ints, Pattern]:
     ).sorted_indices()
 
     first = np.append(first, size)
-    panel_of = np.repeat(np.arange(shape[0]), np.diff(first))
+    panel_of: Ints = np.repeat(np.arange(shape[0]), np.diff(first))
     heights = -(-np.diff(rows.indptr) // STRIP) * STRIP
     start = np.concatenate([[0], np.cumsum(heights[panel_of])])
-    layout = [part.astype(np.int32) for part in (first, panel_of, start, rows.indptr, rows.indices)]
-    return order[moved], Pattern(*layout, *_places(*layout[:2], *layout[3:]), int(heights.max()))
+    parts = first, panel_of, start, rows.indptr, rows.indices
+    first, panel_of, start, row_start, listed = (part.astype(np.int32) for part in parts)
+    place_start, places = _places(first, panel_of, row_start, listed)
+    return order[moved], Pattern(
+        first, panel_of, start, row_start, listed, place_start, places, int(heights.max())
+    )
 
 
 @inlined
@@ -122,13 +126,19 @@ def _places(first: Ints, panel_of: Ints, row_start: Ints, rows: Ints) -> tuple[I
 def locate(pattern: Pattern, listed: Ints, first: int, one: int, end: int, place: Ints) -> int:
     """Put element (`listed[other]`, `listed[one]`) at `place[other - first]` past the result.
 
-    Call it for each `one` from `first` to `end` in turn. The rows from `one` on are then placed.
+    The listed effects rise, and are all linked. Call it for each `one` from `first` on, in turn.
     """
-    panel = pattern.panel_of[listed[one]]
-    if one == first or panel != pattern.panel_of[listed[one - 1]]:
-        top, bottom = pattern.row_start[panel], pattern.row_start[panel + 1]
-        for other in range(one, end):
-            place[other - first] = _place(pattern.rows, top, bottom, listed[other])
+    panel_of, row_start = pointer(pattern.panel_of, 0), pointer(pattern.row_start, 0)
+    effects, placed, at = pointer(listed, first), pointer(place, 0), np.int64(one - first)
+    panel = panel_of[effects[at]]
+    if at == 0:
+        for other in range(np.int64(end - first)):
+            row = effects[other]
+            placed[other] = _place(pattern.rows, row_start[panel], row_start[panel + 1], row)
+    elif panel != panel_of[effects[at - 1]]:
+        start = pointer(pattern.place_start, row_start[panel_of[effects[at - 1]]])[placed[at]]
+        for other in range(at, np.int64(end - first)):
+            placed[other] = pointer(pattern.places, start)[placed[other]]
     return int(pattern.start[listed[one]])
 
 
