@@ -70,8 +70,6 @@ def _as_utf8(name: str, data: bytes) -> bytes:
 
 def _dialect(data: bytes, wanted: Sequence[str]) -> tuple[str, str | None]:
     """The separator, and the backslash if that is how the file escapes its quotes."""
-    from clevercsv import Detector
-
     sample = data[:_DIALECT_SAMPLE].lstrip(b"\n")
     if len(data) > _DIALECT_SAMPLE:
         sample = sample.rpartition(b"\n")[0] or sample
@@ -84,6 +82,10 @@ def _dialect(data: bytes, wanted: Sequence[str]) -> tuple[str, str | None]:
     candidates = [mark for mark in _SEPARATORS if mark in heading]
     if not candidates and heading.strip('" ') in hints:
         return "\t", None  # a single column
+    if len(candidates) == 1 and '\\"' not in text:
+        return candidates[0], None
+    from clevercsv import Detector  # slow to import
+
     candidates = candidates or list(_SEPARATORS)
     dialect = Detector().detect(text, delimiters=candidates) if text.strip() else None
     if dialect is None or dialect.delimiter not in candidates:
