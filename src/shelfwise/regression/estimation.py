@@ -19,7 +19,7 @@ from shelfwise.sampling.latent.gaussian import CollapsedScaleError
 from shelfwise.sampling.latent.model import LatentModel, Likelihood, NormalOutcome
 from shelfwise.sampling.latent.sampler import sample
 
-_BYTES_AN_EFFECT = 2_000  # in the factors of all chains
+_BYTES_AN_EFFECT = 3_000  # in the factors of all chains
 _BYTES_AN_ENTRY = 150  # of the design, over all its copies
 RESIDUAL = "sd(residual)"
 OWN = "likelihood"  # the effects that hold its own parameters, as the sampler has them

@@ -71,3 +71,13 @@ def test_a_matrix_that_is_not_definite_gives_nan(column):
     _, matrix, pattern = ordered_problem((90, 50, 30, 10))
     matrix[column, column] = -1
     assert np.isnan(factorise(pattern, on_pattern(matrix, pattern)))
+
+
+def test_fill_keeps_its_place_where_the_ordering_library_finds_it_too_small_to_tell():
+    size = 1500
+    step = sparse.eye_array(size, k=1) + sparse.eye_array(size, k=1 - size)
+    ring = sparse.csr_array(2.001 * sparse.eye_array(size) - step - step.T)
+    order, pattern = analyse(ring)
+    factor = on_pattern(ring.toarray()[np.ix_(order, order)], pattern)
+    eigenvalues = 2.001 - 2 * np.cos(2 * np.pi * np.arange(size) / size)
+    assert factorise(pattern, factor) == pytest.approx(np.log(eigenvalues).sum() / 2)

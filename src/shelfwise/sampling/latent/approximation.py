@@ -170,16 +170,22 @@ class Approximation(Gaussian):
             yield 1 / (2 * reach), predictor + step
 
     def _set_expansion(self, expansion: Expansion, at: Floats, predictor: Floats) -> None:
-        own = sparse.eye_array(len(at), format="csr")[self.system.own]
-        mixed = sparse.csr_array(self.design.T @ expansion.mixed_curvature) @ own
+        own, size = self.system.own, len(at)
+        mixed = self.design.T @ expansion.mixed_curvature
+        mixed[own] += expansion.own_curvature / 2
+        row, column = np.nonzero(mixed)
+        terms = [(mixed[row, column], row, own[column])]
         if len(self._pairs):
             entries = expansion.cross_curvature.ravel(), tuple(self._ends.reshape(2, -1))
             cross = sparse.csr_array(entries, shape=(len(predictor), len(predictor)))
-            mixed = mixed + self.design.T @ (cross @ self.design)
-        border = mixed + mixed.T + own.T @ sparse.csr_array(expansion.own_curvature) @ own
+            linked = (self.design.T @ (cross @ self.design)).tocoo()
+            terms.append((linked.data, *linked.coords))
+        values, *places = map(np.concatenate, zip(*terms, strict=True))
+        half = sparse.coo_array((values, tuple(places)), (size, size))
         weights = np.maximum(expansion.curvature, 0)
-        linear = (expansion.slope + weights * predictor) @ self.design + expansion.own_slope @ own
-        self.set_data(weights, linear + border @ at, border)
+        linear = (expansion.slope + weights * predictor) @ self.design + half @ at + half.T @ at
+        linear[own] += expansion.own_slope
+        self.set_data(weights, linear, half)
 
     def _climb(
         self, likelihood: Likelihood, start: Floats, goal: Floats, spread: Floats, value: float

@@ -63,8 +63,8 @@ def multiply(design: RowStrips, effects: Floats) -> Floats:
 def add_transposed(design: RowStrips, by_row: Floats, by_effect: Floats) -> None:
     """`by_row` is padded to whole strips, with finite numbers."""
     start, columns, weights = design.start, design.columns, pointer(design.weights, 0)
-    for strip in range(len(start) - 1):
+    for strip in range(len(start) - 2, -1, -1):  # from where `multiply` has left the cache warm
         values = load(pointer(by_row, 0), STRIP * strip)
-        for entry in range(start[strip], start[strip + 1]):
-            prefetch(weights, STRIP * np.int64(entry) + AHEAD)
-            by_effect[columns[entry]] += total(load(weights, STRIP * np.int64(entry)) * values)
+        for entry in range(np.int64(start[strip + 1]) - 1, np.int64(start[strip]) - 1, -1):
+            prefetch(weights, STRIP * entry - AHEAD)
+            by_effect[pointer(columns, entry)[0]] += total(load(weights, STRIP * entry) * values)

@@ -72,22 +72,24 @@ class Gaussian:
         self,
         weights: Floats,
         linear: Floats,
-        border: sparse.sparray | None = None,
+        half_border: sparse.coo_array | None = None,
         squares: float | None = None,
     ) -> None:
-        """The curvature is the design's cross product under row `weights`, plus any `border`.
+        """The curvature is the design's cross product under row `weights`, plus a border.
 
+        That is `half_border` and its transpose.
         `squares` is given for normal errors, whose sd then scales the terms.
         """
-        border = sparse.csr_array((len(linear), len(linear))) if border is None else border
-        kept = within(border, self.side)
+        half = sparse.coo_array((len(linear), len(linear))) if half_border is None else half_border
+        kept = self.side[half.row] == self.side[half.col]
         curvature = self._cross_product(np.tile(weights, self.sides))
-        lower = sparse.tril(kept, format="coo")
-        curvature[_entries(self.system.pattern, lower.row, lower.col)] += lower.data
+        entries = _entries(self.system.pattern, half.row[kept], half.col[kept])
+        np.add.at(curvature, entries, (half.data * (1 + (half.row == half.col)))[kept])
         scale = len(self.system.prior.scale_sd) - (squares is not None)
         self.system = self.system._replace(data=DataTerms(curvature, linear, squares or 0.0, scale))
         if self.sides > 1:
-            self._cut = CutLinks(self.pieces, weights, border - kept, self.system.data)
+            cut = sparse.csr_array((half.data * ~kept, half.coords), half.shape)
+            self._cut = CutLinks(self.pieces, weights, cut + cut.T, self.system.data)
 
     def reweigh_pieces(self, weights: Floats) -> None:
         """Changes the covariances, and voids the mean."""

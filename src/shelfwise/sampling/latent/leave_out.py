@@ -7,6 +7,7 @@ from scipy import sparse
 
 from shelfwise.arrays import Floats, Ints
 from shelfwise.sampling.compiled import kernel
+from shelfwise.sampling.latent.design import like_rows_together
 from shelfwise.sampling.latent.gaussian import Gaussian
 from shelfwise.sampling.latent.model import GaussianPrior
 from shelfwise.sampling.latent.pattern import Pattern, locate
@@ -28,7 +29,11 @@ class ItemsLeftOut:
     def __init__(
         self, design: sparse.csr_array, prior: GaussianPrior, items: Ints, wanted: Ints, parts: Ints
     ) -> None:
+        self._rows = like_rows_together(design)  # so that their effects stay in the cache
+        design, items = design[self._rows], items[self._rows]
         members = sparse.csr_array((np.ones(len(items)), (items, np.arange(len(items)))))[wanted]
+        members = members[np.argsort(members.indices[members.indptr[:-1]])]
+        self._unsorted = np.argsort(self._rows)
         touched = members @ abs(design)
         self._gaussian = Gaussian(design, prior, _MOST_DENSE, touched)
         by_side = np.argsort(self._gaussian.side, kind="stable")
@@ -39,7 +44,7 @@ class ItemsLeftOut:
 
     def given(self, scales: Floats, values: Floats, weights: Floats) -> LeftOut:
         """A row's weight is 1 over its error variance, and 0 for a row that is only predicted."""
-        gaussian = self._gaussian
+        gaussian, values, weights = self._gaussian, values[self._rows], weights[self._rows]
         gaussian.set_data(weights, (weights * values) @ gaussian.design)
         gaussian.recentre(np.log(scales))
         moments, piece_weights = gaussian.moments(np.log(scales)), weights[None]
@@ -62,6 +67,7 @@ class ItemsLeftOut:
             parts,
             variance,
         )
+        parts, variance = parts.take(self._unsorted, axis=0), variance[self._unsorted]
         return LeftOut(parts, np.maximum(variance, 0), mean[gaussian.position])
 
 

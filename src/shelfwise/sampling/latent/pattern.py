@@ -42,7 +42,7 @@ def analyse(structure: sparse.sparray) -> tuple[Ints, Pattern]:
     last, columns = last[moved], np.arange(size)
 
     # A panel has its run's columns from its own first on, then the rows of the run's last column.
-    first = np.flatnonzero((columns - np.searchsorted(last, last)) % _WIDEST == 0)
+    first: Ints = np.flatnonzero((columns - np.searchsorted(last, last)) % _WIDEST == 0)
     own = np.searchsorted(last, last[first], "right") - first
     own_start = np.concatenate([[0], np.cumsum(own)])
     own_rows = np.arange(own.sum()) + np.repeat(first - own_start[:-1], own)

@@ -17,6 +17,7 @@ from shelfwise.sampling.latent.approximation import Approximation
 _SPACING = 0.5
 _SCORES = np.arange(-12, 13) * _SPACING  # the normal scores at which each curve has a knot
 _INNER = _SCORES[7:-7]  # knots beyond ±2.5 are extrapolated
+_SAME_PATH = 0.1  # sds apart, for each sd along
 _FAR = 1_000  # knots
 _TELLING_DRAWS = 100  # in half a chain
 _TAIL_GROWTH = 1.4 ** np.arange(1, 8)  # too heavy a tail wastes a little; too light a one sticks
@@ -99,7 +100,9 @@ def first_proposal(approximation: Approximation) -> Proposal:
 
     def quantiles(scale: int) -> Floats:
         # Far out, the others may follow this scale or stay put: take whichever is likelier.
-        paths = covariance[scale] / sds[scale], sds * (np.arange(len(mode)) == scale)
+        paths = [covariance[scale] / sds[scale], sds * (np.arange(len(mode)) == scale)]
+        if np.linalg.norm((paths[0] - paths[1]) / sds) < _SAME_PATH:
+            del paths[1]
         return mode[scale] + sds[scale] * _profile_quantiles(
             lambda sds: max(approximation.log_marginal(mode + sds * path) for path in paths) - peak
         )
