@@ -31,7 +31,7 @@ _AFFORDABLE_DENSE_BLOCK = 1_500  # effects
 
 
 def starts_with_widths(options: RatingsOptions, levels: int, votes: Floats | Ints) -> bool:
-    """Widths treble the time. So a large fit gets them only if its items' `votes` call for them."""
+    """Widths are slow, so a large fit gets them only if its items' `votes` call for them."""
     cheap = len(votes) * levels <= (_AFFORDABLE_DENSE_BLOCK if options.rater else _CHEAP_EFFECTS)
     return bool(votes.max() >= (_FEW_VOTES if cheap else _MANY_VOTES))
 

@@ -224,6 +224,14 @@ def test_ordered_logit_agrees_with_plain_metropolis(rows, sds, empty_level, swee
     assert_same_distribution(samples.parameters, plain)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_with_more_effects_than_rows_no_chain_is_trapped_by_rounding(seed):
+    model = normal_model(8, 6, [1, 1, 1])
+    samples = sample(model, lambda effects, own, scales: scales, seed, draws=10_000)
+    assert samples.convergence.converged
+    assert samples.parameters.min() >= 1e-6
+
+
 def test_the_marginal_density_and_its_slope():
     model = normal_model(40, 3, [1, 0.5, 0, 0.2])
     approximation, points = (

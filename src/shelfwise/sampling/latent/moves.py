@@ -21,6 +21,8 @@ from shelfwise.sampling.latent.proposal import Proposal, place
 # lands on the far side of the centre, so that means and medians settle sooner (over-relaxation).
 _TURN = 1.9
 _DIVERGENT = 1000.0  # nats of energy error
+# Of a scale over its prior's. Far below it, rounding can make a density huge and trap a chain.
+_FLOOR = 1e-6
 SCALE_TRIES, SCALE_MOVES, EFFECT_TRIES, EFFECT_MOVES, DIVERGENCES = range(5)
 
 
@@ -74,6 +76,9 @@ def settle(
     """Work out all that follows from a slot's whitened scales. Return its Metropolis weight."""
     log_scales, whitening = state.log_scales[slot], _whitening(state, slot)
     proposed = place(proposal, state.whitened_scales[slot], log_scales)
+    for scale in range(len(log_scales)):
+        if np.exp(log_scales[scale]) < _FLOOR * system.prior.scale_sd[scale]:
+            return -np.inf
     marginal, normaliser = condition(system, log_scales, whitening.factor, whitening.centre)
     if likelihood is None:
         state.scale_weight[slot] = marginal - proposed
