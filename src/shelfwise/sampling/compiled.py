@@ -54,6 +54,11 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(forceinline=True, **_SETTINGS)(function))
 
 
+def spliced(function: Function) -> Function:
+    """Numba copies this into its caller. As a kernel it would compile all that it calls anew."""
+    return cast(Function, numba.njit(inline="always", **_SETTINGS)(function))
+
+
 def borrowing(function: Function) -> Function:
     """Inlined, for one that takes arrays and makes none: counting references would outweigh it."""
     return cast(Function, numba.njit(forceinline=True, _nrt=False, **_SETTINGS)(function))

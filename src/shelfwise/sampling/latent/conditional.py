@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shelfwise.arrays import Floats, Ints
-from shelfwise.sampling.compiled import kernel
+from shelfwise.sampling.compiled import kernel, spliced
 from shelfwise.sampling.latent.cholesky import factorise, solve_lower, solve_upper
 from shelfwise.sampling.latent.design import RowStrips, add_transposed, multiply
 from shelfwise.sampling.latent.model import Density, log_density
@@ -104,7 +104,7 @@ def condition(
     return normaliser - squares / 2, normaliser
 
 
-@kernel
+@spliced
 def aim(system: System, whitening: Whitening) -> None:
     """Fill in the directions. Were they fixed, a change of scales would turn them off their ridge.
 

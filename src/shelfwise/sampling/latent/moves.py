@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from shelfwise.arrays import Floats, Ints
-from shelfwise.sampling.compiled import inlined, kernel
+from shelfwise.sampling.compiled import kernel, spliced
 from shelfwise.sampling.latent.conditional import (
     System,
     Whitening,
@@ -64,7 +64,7 @@ class State(NamedTuple):
     tally: Floats  # indexed by the constants above
 
 
-@inlined
+@spliced
 def _whitening(state: State, slot: int) -> Whitening:
     return Whitening(state.factor[slot], state.centre[slot], state.directions[slot])
 
@@ -93,7 +93,7 @@ def settle(
     return state.scale_weight[slot] + state.remainder[slot]
 
 
-@kernel
+@spliced
 def _move_scales(
     system: System,
     likelihood: Density | None,
@@ -127,7 +127,7 @@ def _move_scales(
             state.tally[SCALE_MOVES] += accepted
 
 
-@kernel
+@spliced
 def _redraw_effects(system: System, state: State, rng: np.random.Generator) -> None:
     here, whitened = state.slot[0], state.whitened
     cos, sin = np.cos(_TURN), np.sin(_TURN)
@@ -136,7 +136,7 @@ def _redraw_effects(system: System, state: State, rng: np.random.Generator) -> N
     unwhiten(system, _whitening(state, here), whitened, state.effects[here])
 
 
-@kernel
+@spliced
 def _move_effects(
     system: System, likelihood: Density, tuning: Tuning, state: State, rng: np.random.Generator
 ) -> None:

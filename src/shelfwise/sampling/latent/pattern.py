@@ -68,8 +68,8 @@ def analyse(structure: sparse.sparray) -> tuple[Ints, Pattern]:
 @inlined
 def _cost(width: float, below: float) -> float:
     """About the nanoseconds of a panel: its products, scattering them, and passes over it."""
-    products = ((width + below) ** 3 - below**3) / 6
-    return products / 30 + 0.2 * below**2 + 0.5 * width * (width / 2 + below) + 30
+    products = width * (width * width / 3 + (width + below) * below) / 2
+    return products / 30 + 0.2 * below * below + 0.5 * width * (width / 2 + below) + 30
 
 
 @kernel
