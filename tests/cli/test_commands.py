@@ -184,7 +184,7 @@ def test_ctrl_c_stops_sampling_and_leaves_earlier_results(shelfwise, tmp_path):
         "from shelfwise.sampling import chains; from shelfwise.cli.main import main;"
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
         "sample = chains.Runner.sample;"
-        "chains.Runner.sample = lambda runner, some, _: print(flush=True) or "
+        "chains.Runner.sample = lambda runner, some, *_, **__: print(flush=True) or "
         "sample(runner, some, 10**9);"
         "main()"
     )

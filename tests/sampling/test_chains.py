@@ -84,3 +84,18 @@ def test_an_error_in_one_chain_reaches_the_caller():
 
     with pytest.raises(ZeroDivisionError), running(seed=1) as runner:
         runner.warm_up([fail] * 4, 10)
+
+
+def test_chains_are_retuned_together_each_time_that_their_length_doubles():
+    class Counted(Autoregression):
+        length = 0
+
+        def advance(self, count):
+            self.length += count
+            return super().advance(count)
+
+    lengths = []
+    with running(1) as runner:
+        some = [Counted(rng, 0) for rng in runner.generators]
+        runner.sample(some, 500, learn=lambda: lengths.append({chain.length for chain in some}))
+    assert lengths == [{100}, {200}, {400}]
