@@ -12,6 +12,8 @@ from pathlib import Path
 from cases import CASES, Case
 from runs import Run, peak_megabytes, summarise
 
+_CAREFUL = {"target_accept": 0.99, "least": 2000}
+
 
 def _ours(case: Case, seed: int, started: float, folder: Path) -> Run:
     import ours
@@ -33,7 +35,7 @@ def _ours(case: Case, seed: int, started: float, folder: Path) -> Run:
     return run
 
 
-def _peer(case: Case, peer: str, seed: int, folder: Path, cap: float) -> Run:
+def _peer(case: Case, peer: str, seed: int, folder: Path, cap: float, careful: bool) -> Run:
     from peers import problems
 
     names, specification = pickle.loads((folder / "model.pickle").read_bytes())
@@ -44,14 +46,15 @@ def _peer(case: Case, peer: str, seed: int, folder: Path, cap: float) -> Run:
 
     from peers import generic, sample
 
+    settings = _CAREFUL if careful else {}
     if case.load is None:
-        return sample.published_model(case.analysis, peer, seed, cap)
+        return sample.published_model(case.analysis, peer, seed, cap, **settings)
     graph, restate = generic.model_of(problems.posed(case, specification))
 
     def named(posterior: dict) -> dict:
         return dict(zip(names, restate(posterior).transpose(2, 0, 1), strict=True))
 
-    return sample.until_enough(graph, named, seed, cap)
+    return sample.until_enough(graph, named, seed, cap, **settings)
 
 
 def main() -> None:
@@ -63,6 +66,7 @@ def main() -> None:
     parser.add_argument("--core", type=int, required=True)
     parser.add_argument("--started", type=float, required=True, help="Unix time of the launch")
     parser.add_argument("--cap", type=float, required=True, help="CPU seconds, for a peer")
+    parser.add_argument("--careful", action="store_true", help="short steps and more draws")
     given = parser.parse_args()
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, [given.core])
@@ -70,7 +74,7 @@ def main() -> None:
     if given.sampler == "shelfwise":
         run = _ours(case, given.seed, given.started, given.folder)
     else:
-        run = _peer(case, given.sampler, given.seed, given.folder, given.cap)
+        run = _peer(case, given.sampler, given.seed, given.folder, given.cap, given.careful)
     (given.folder / "run.json").write_text(json.dumps(asdict(run)))
 
 

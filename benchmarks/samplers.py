@@ -86,7 +86,9 @@ class Benchmark:
     def _missing(self, name: str, label: str, reason: str) -> None:
         self.say(f"| {name} | {label} {'| ' * 8}| {reason.replace('|', '/')[:200]} |", name)
 
-    def _measure(self, name: str, sampler: str, folder: str, core: int, seed: int, cap=0.0) -> Run:
+    def _measure(
+        self, name: str, sampler: str, folder: str, core: int, seed: int, cap=0.0, flags=()
+    ) -> Run:
         one_thread = ("OMP_NUM", "OPENBLAS_NUM", "NUMBA_NUM", "POLARS_MAX")
         environment = os.environ | {f"{library}_THREADS": "1" for library in one_thread}
         if not self.options.keep_caches:
@@ -95,7 +97,9 @@ class Benchmark:
         script = Path(__file__).with_name("measure.py")
         command = [sys.executable, script, name, sampler, folder, "--seed", seed, "--core", core]
         timeout = _OUR_TIMEOUT if sampler == "shelfwise" else 3 * cap + _COMPILE_TIMEOUT
-        processes.run([*command, "--cap", cap, "--started", time.time()], timeout, environment)
+        processes.run(
+            [*command, *flags, "--cap", cap, "--started", time.time()], timeout, environment
+        )
         return Run(**json.loads(Path(folder, "run.json").read_text()))
 
     def _ours(self, name: str, folder: str, core: int) -> Run:
@@ -119,6 +123,13 @@ class Benchmark:
         if peer != "bayesm" and ours.reached and comparable(run):
             means, sds, faults = disagreement(ours, run)
             gaps = f"{means:.1f} errors, {sds:.0%}"
+            if faults:  # at its default step nutpie can diverge, and so cut a tail short
+                careful = self._measure(
+                    name, peer, folder, core, 3, self.options.cap, ["--careful"]
+                )
+                if comparable(careful):
+                    means, sds, faults = disagreement(ours, careful)
+                    gaps += f"; with short steps {means:.1f} errors, {sds:.0%}"
             self.failures += [f"{name}: {fault} disagrees with {LABELS[peer]}" for fault in faults]
         self.say(_row(name, LABELS[peer], run, ours, gaps), name)
         if peer == "tuned" and run.reached and ours.speed() < GOAL * run.speed():

@@ -19,7 +19,7 @@ _TUNED_DRAWS = 2000
 _MOST_DRAWS = 50_000
 
 
-def published_model(model: str, variant: str, seed: int, cap: float) -> Run:
+def published_model(model: str, variant: str, seed: int, cap: float, **more) -> Run:
     graph = getattr({"published": published, "tuned": tuned}[variant], model)(LOADERS[model]())
 
     def named(posterior: dict) -> dict:
@@ -32,7 +32,7 @@ def published_model(model: str, variant: str, seed: int, cap: float) -> Run:
         return scalars
 
     settings = {"least": _TUNED_DRAWS, **tuned.SAMPLER[model]} if variant == "tuned" else {}
-    return until_enough(graph, named, seed, cap, **settings)
+    return until_enough(graph, named, seed, cap, **settings | more)
 
 
 def _least_ess(scalars: dict) -> float:

@@ -112,7 +112,7 @@ def sample(
         approximation = Approximation(model)
         proposal = first_proposal(approximation)
         chains = [_Chain(approximation, summarise, proposal, rng) for rng in runner.generators]
-        exact = _warm_up(runner, chains, proposal)
+        close = _warm_up(runner, chains, proposal)
 
         def learn() -> None:
             refitted = _refitted(proposal, chains)
@@ -122,7 +122,7 @@ def sample(
         entries = int(approximation.system.pattern.start[-1])
         entries += 0 if approximation.density is None else model.design.nnz
         draws = draws or _FIRST_DRAWS // (1 + (entries > _COSTLY))
-        return runner.sample(chains, draws, learn=None if exact else learn)
+        return runner.sample(chains, draws, learn=None if close else learn)
 
 
 def _refitted(first: Proposal, chains: Sequence[_Chain]) -> Proposal:
@@ -136,7 +136,7 @@ def _misfit(acceptance: float, aim: float) -> float:
 
 
 def _warm_up(runner: Runner, chains: Sequence[_Chain], first: Proposal) -> bool:
-    """Learn from all chains until both moves work well. True if the first proposal did already."""
+    """Learn from all chains until both moves work well. True if the first proposal is close."""
     scales, tuning, proposal = len(first.knots), chains[0].tuning, first
     for length in _WARM_UP_ROUNDS:
         runner.warm_up([chain.warm_up for chain in chains], length)
